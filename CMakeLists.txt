@@ -1,0 +1,85 @@
+cmake_minimum_required(VERSION 3.16)
+project(dwell VERSION 0.1.0 LANGUAGES C)
+
+option(DWELL_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+set(DWELL_OUTPUT "" CACHE PATH "Where the programs go, if not into the build tree")
+option(DWELL_STRICT "Treat warnings as errors" OFF)
+option(DWELL_TESTS "Build the unit tests" OFF)
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+add_compile_definitions(_GNU_SOURCE DWELL_VERSION="${PROJECT_VERSION}")
+add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wno-format-nonliteral -g -ffunction-sections
+                    -fdata-sections -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=)
+add_link_options(-Wl,--gc-sections)
+include_directories(src)
+if(DWELL_STRICT)
+  add_compile_options(-Werror)
+endif()
+if(DWELL_SANITIZE)
+  add_compile_options(-O1 -fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
+else()
+  add_compile_options(-O2)
+endif()
+
+# Libraries are linked statically, so that the programs start at once and work wherever they are
+# copied.
+function(static_libraries variable)
+  foreach(name ${ARGN})
+    find_library(LIBRARY_${name} lib${name}.a)
+    if(NOT LIBRARY_${name})
+      message(FATAL_ERROR "lib${name}.a is missing. To install it: scripts/install-packages build")
+    endif()
+    list(APPEND paths ${LIBRARY_${name}})
+  endforeach()
+  set(${variable} ${paths} PARENT_SCOPE)
+endfunction()
+
+function(sources_of variable)
+  list(TRANSFORM ARGN REPLACE "(.+)" "src/\\1/*.c")
+  file(GLOB files CONFIGURE_DEPENDS ${ARGN})
+  set(${variable} ${files} PARENT_SCOPE)
+endfunction()
+
+# What runs on the target.
+sources_of(collector_sources base binary unwind result collect)
+static_libraries(collector_libraries dw elf deflate zstd z lzma bz2 xxhash utf8proc)
+add_library(collector STATIC ${collector_sources})
+target_link_libraries(collector PUBLIC ${collector_libraries} pthread m)
+
+# What runs anywhere.
+sources_of(analyzer_sources symbols profile query report export)
+static_libraries(analyzer_libraries iberty jansson)
+add_library(analyzer STATIC ${analyzer_sources})
+target_link_libraries(analyzer PUBLIC collector ${analyzer_libraries} ${CMAKE_DL_LIBS})
+
+sources_of(cli_sources cli)
+list(FILTER cli_sources EXCLUDE REGEX "main\\.c$")
+add_library(cli STATIC ${cli_sources})
+
+add_executable(dwell src/cli/main.c)
+target_link_libraries(dwell cli analyzer)
+
+add_executable(dwell-collect src/cli/collector_main.c)
+target_link_libraries(dwell-collect cli collector)
+if(NOT DWELL_SANITIZE)
+  target_link_options(dwell-collect PRIVATE -static -s)
+endif()
+
+if(DWELL_OUTPUT)
+  set_target_properties(dwell dwell-collect PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${DWELL_OUTPUT})
+endif()
+install(TARGETS dwell dwell-collect)
+
+add_executable(measure EXCLUDE_FROM_ALL bench/measure.c)
+add_executable(synthesize EXCLUDE_FROM_ALL bench/synthesize.c)
+target_link_libraries(synthesize collector)
+add_custom_target(bench-tools DEPENDS measure synthesize)
+
+if(DWELL_TESTS)
+  file(GLOB unit_sources CONFIGURE_DEPENDS tests/unit/*.c)
+  add_executable(unit-tests ${unit_sources})
+  target_link_libraries(unit-tests cli analyzer cmocka)
+endif()

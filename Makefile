@@ -1,0 +1,64 @@
+# CMake does the building. Its trees are in out/, and the finished programs in build/.
+PREFIX ?= /usr/local
+# The distribution's Python is the one that sees its python3-* packages.
+PYTHON ?= /usr/bin/python3
+PYTEST = $(PYTHON) -B -m pytest -q
+
+C_FILES = $(shell find src tests bench examples -name '*.[ch]' -o -name '*.cpp')
+
+.PHONY: all demo test sanitize lint format bench install clean
+
+# $(call tree,NAME,OPTIONS) configures out/NAME, afresh if the checkout has moved.
+tree = grep -qsx 'CMAKE_HOME_DIRECTORY:INTERNAL=$(CURDIR)' out/$(1)/CMakeCache.txt && \
+	test -f out/$(1)/build.ninja || \
+	{ rm -rf out/$(1) && cmake -S . -B out/$(1) -G Ninja --log-level=WARNING $(2); }
+
+all:
+	@scripts/install-packages build
+	@$(call tree,release,-DDWELL_OUTPUT='$(CURDIR)/build')
+	@ninja -C out/release
+
+demo: all
+	@scripts/demo
+
+test:
+	@scripts/install-packages build test
+	@$(MAKE) --no-print-directory all
+	@$(call tree,sanitize,-DDWELL_SANITIZE=ON -DDWELL_TESTS=ON)
+	@ninja -C out/sanitize unit-tests
+	out/sanitize/unit-tests
+	$(PYTEST) tests/e2e $(TESTS)
+
+# The end-to-end tests again, under AddressSanitizer and UndefinedBehaviorSanitizer.
+sanitize:
+	@scripts/install-packages build test
+	@$(call tree,sanitize,-DDWELL_SANITIZE=ON -DDWELL_TESTS=ON)
+	@ninja -C out/sanitize
+	DWELL_BUILD=out/sanitize $(PYTEST) tests/e2e -m 'not release_only' $(TESTS)
+
+lint:
+	@scripts/install-packages build test lint
+	@$(call tree,lint,-DDWELL_STRICT=ON -DDWELL_TESTS=ON)
+	ninja -C out/lint
+	clang-format --dry-run --Werror $(C_FILES)
+	find src tests/unit bench/*.c -name '*.c' | xargs -P "$$(nproc)" -n 8 clang-tidy --quiet -p out/lint
+	scripts/check-includes
+	shellcheck .ci/run scripts/*
+	$(PYTHON) -m black --quiet --check bench tests
+	$(PYTHON) -m flake8 bench tests
+	$(PYTHON) -m mypy --cache-dir out/mypy bench
+
+format:
+	clang-format -i $(C_FILES)
+	$(PYTHON) -m black --quiet bench tests
+
+bench: all
+	@scripts/install-packages bench
+	@ninja -C out/release bench-tools
+	$(PYTHON) -B bench/run.py $(BENCH)
+
+install: all
+	cmake --install out/release --prefix '$(PREFIX)'
+
+clean:
+	rm -rf build out

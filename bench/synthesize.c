@@ -1,0 +1,68 @@
+/*
+ * synthesize FROM TO SAMPLES THREADS: makes a result of any size from a real one. It has the same
+ * stacks, in the same proportions, spread over that many threads.
+ */
+#include <stdio.h>
+
+#include "base/file.h"
+#include "result/folder.h"
+#include "result/recorder.h"
+#include "result/recording.h"
+
+#define SAMPLES_PER_CHUNK 100000
+
+static void copy_definitions(struct recorder *out, const struct recording *from, uint32_t threads)
+{
+    recorder_add_facts(out, &from->facts);
+    for (uint32_t i = 0; i < from->modules.count; i++)
+        recorder_add_module(out, i, &from->modules.items[i]);
+    vector_for (location, &from->locations) {
+        uint32_t id = recorder_add_location(out, location->module, location->address);
+        if (location->label)
+            recorder_add_label(out, id, location->label);
+    }
+    for (size_t i = FIRST_NODE; i < from->nodes.count; i++)
+        recorder_add_node(out, from->nodes.items[i].parent, from->nodes.items[i].location);
+    recorder_add_process(out, 0, from->processes.items);
+    for (uint32_t i = 0; i < threads; i++)
+        recorder_add_thread(out, i, &(struct thread_record){0, 1000 + i, i, 0, "worker"});
+}
+
+static struct error *synthesize(char **arguments)
+{
+    AUTO_FREE char *source = result_path(arguments[1], RESULT_RECORDING), *result = NULL;
+    CLEANUP(mapped_file_deinit) struct mapped_file file;
+    TRY(mapped_file_init(&file, source));
+    CLEANUP(recording_deinit) struct recording from = {0};
+    TRY(recording_init(&from, file.bytes, source));
+    uint64_t samples = strtoull(arguments[3], NULL, 10);
+    uint32_t threads = (uint32_t)strtoul(arguments[4], NULL, 10);
+    if (!threads || !from.samples.count)
+        return error_new("there must be threads, and samples to draw from.");
+
+    TRY(result_create(arguments[2], "", &result, &(bool){false}));
+    AUTO_FREE char *path = result_path(result, RESULT_RECORDING);
+    CLEANUP(recorder_deinit) struct recorder out = {0};
+    TRY(recorder_init(&out, path));
+    copy_definitions(&out, &from, threads);
+    struct progress_record progress = {0};
+    unsigned short seed[3] = {0};
+    for (uint64_t i = 1; i <= samples; i++) {
+        progress.time = i * from.facts.interval / threads;
+        size_t drawn = (size_t)nrand48(seed) % from.samples.count;
+        recorder_add_sample(&out, progress.time, (uint32_t)(i % threads),
+                            from.samples.items[drawn].node);
+        if (i % SAMPLES_PER_CHUNK == 0)
+            TRY(recorder_flush(&out, &progress, NULL));
+    }
+    return recorder_flush(&out, &progress, &(struct end_record){0});
+}
+
+int main(int count, char **arguments)
+{
+    struct error *error =
+        count == 5 ? synthesize(arguments) : error_new("usage: synthesize FROM TO SAMPLES THREADS");
+    if (error)
+        fprintf(stderr, "%s\n", error->message);
+    return failed(error);
+}

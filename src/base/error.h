@@ -1,0 +1,33 @@
+/* Errors are returned objects; NULL means success. The receiver owns the error. */
+#pragma once
+
+#include "base/common.h"
+
+struct error {
+    int number;    /* errno, or 0 */
+    char *message; /* what happened; further lines say why and what to do */
+};
+
+MUST_CHECK struct error *error_new(const char *format, ...) PRINTF_LIKE(1)
+    __attribute__((returns_nonnull));
+/* Ends the message with errno's description. */
+MUST_CHECK struct error *error_from_errno(const char *format, ...) PRINTF_LIKE(1)
+    __attribute__((returns_nonnull));
+/* Adds a line to the message. NULL stays NULL. */
+MUST_CHECK struct error *error_advise(struct error *error, const char *format, ...) PRINTF_LIKE(2);
+void error_destroy(struct error *error);
+
+/* Destroys the error, for callers that need only to know that there was one. */
+static inline bool failed(struct error *error)
+{
+    bool has_failed = error != NULL;
+    error_destroy(error);
+    return has_failed;
+}
+
+#define TRY(call)                                                                                  \
+    do {                                                                                           \
+        struct error *error_ = (call);                                                             \
+        if (error_)                                                                                \
+            return error_;                                                                         \
+    } while (0)

@@ -1,0 +1,160 @@
+#include "binary/elf_file.h"
+
+#include <elfutils/libdwelf.h>
+
+#include "base/cursor.h"
+#include "base/text.h"
+
+static void read_segments(struct elf_file *file)
+{
+    size_t count = 0;
+    elf_getphdrnum(file->elf, &count);
+    GElf_Phdr header;
+    for (size_t i = 0; i < count && gelf_getphdr(file->elf, (int)i, &header); i++)
+        if (header.p_type == PT_LOAD)
+            vector_push(&file->segments,
+                        {header.p_vaddr, header.p_offset, header.p_filesz, header.p_flags & PF_X});
+}
+
+static void read_sections(struct elf_file *file)
+{
+    size_t names;
+    if (elf_getshdrstrndx(file->elf, &names) != 0)
+        return;
+    for (Elf_Scn *handle = NULL; (handle = elf_nextscn(file->elf, handle));) {
+        struct elf_section section = {.handle = handle};
+        if (gelf_getshdr(handle, &section.header) &&
+            (section.name = elf_strptr(file->elf, names, section.header.sh_name)))
+            vector_push(&file->sections, section);
+    }
+}
+
+__attribute__((constructor)) static void start_libelf(void)
+{
+    elf_version(EV_CURRENT);
+}
+
+/* Takes the file, and destroys it on failure. */
+static struct error *parse(struct elf_file *file, const char *path, struct elf_file **out)
+{
+    file->path = string_copy(path);
+    file->elf = elf_memory((char *)file->image.data, file->image.size);
+    if (!file->elf || elf_kind(file->elf) != ELF_K_ELF || !gelf_getehdr(file->elf, &file->header) ||
+        file->header.e_ident[EI_DATA] != ELFDATA2LSB) {
+        elf_file_destroy(file);
+        return error_new("%s is not a little-endian ELF file.", path);
+    }
+    read_segments(file);
+    read_sections(file);
+    const void *build_id;
+    ssize_t size = dwelf_elf_gnu_build_id(file->elf, &build_id);
+    if (size > 0)
+        file->build_id = hex_encode((struct bytes){build_id, (size_t)size});
+    *out = file;
+    return NULL;
+}
+
+struct error *elf_file_open(const char *path, struct elf_file **out)
+{
+    struct mapped_file mapping;
+    TRY(mapped_file_init(&mapping, path));
+    struct elf_file *file = allocate(1, sizeof *file);
+    file->mapping = mapping;
+    file->image = mapping.bytes;
+    return parse(file, path, out);
+}
+
+struct error *elf_file_from_image(const char *name, struct bytes image, struct elf_file **out)
+{
+    struct elf_file *file = allocate(1, sizeof *file);
+    buffer_append(&file->own_image, image.data, image.size);
+    file->image = buffer_bytes(&file->own_image);
+    return parse(file, name, out);
+}
+
+void elf_file_destroy(struct elf_file *file)
+{
+    if (!file)
+        return;
+    elf_end(file->elf);
+    mapped_file_deinit(&file->mapping);
+    vector_deinit(&file->own_image);
+    vector_deinit(&file->segments);
+    vector_deinit(&file->sections);
+    free(file->build_id);
+    free(file->content_identity);
+    free(file->path);
+    free(file);
+}
+
+const char *elf_file_identity(struct elf_file *file)
+{
+    if (file->build_id)
+        return file->build_id;
+    if (!file->content_identity) {
+        AUTO_FREE char *digits = content_hash(file->image);
+        file->content_identity = string_format(CONTENT_IDENTITY_PREFIX "%s", digits);
+    }
+    return file->content_identity;
+}
+
+const struct elf_section *elf_file_section(const struct elf_file *file, const char *name)
+{
+    vector_for (section, &file->sections)
+        if (section->header.sh_type != SHT_NOBITS && equal(section->name, name))
+            return section;
+    return NULL;
+}
+
+struct bytes elf_section_bytes(const struct elf_file *file, const struct elf_section *section)
+{
+    if (!section || section->header.sh_type == SHT_NOBITS)
+        return (struct bytes){0};
+    struct cursor in = cursor_at(file->image, section->header.sh_offset);
+    return cursor_take(&in, section->header.sh_size);
+}
+
+const struct elf_section *elf_file_code_section_at(const struct elf_file *file, uint64_t address)
+{
+    vector_for (section, &file->sections)
+        if ((section->header.sh_flags & SHF_EXECINSTR) &&
+            address - section->header.sh_addr < section->header.sh_size)
+            return section;
+    return NULL;
+}
+
+bool elf_file_address_of(const struct elf_file *file, uint64_t file_offset, uint64_t size,
+                         uint64_t *address)
+{
+    /* lld packs segments into shared file pages, so the executable one must win. */
+    const struct segment *found = NULL;
+    vector_for (segment, &file->segments) {
+        bool overlaps = file_offset < segment->file_offset + segment->file_size &&
+                        segment->file_offset < file_offset + size;
+        if (overlaps && (!found || (segment->executable && !found->executable)))
+            found = segment;
+    }
+    if (found)
+        *address = found->address + (file_offset - found->file_offset);
+    return found;
+}
+
+struct bytes elf_file_bytes_at(const struct elf_file *file, uint64_t address)
+{
+    vector_for (segment, &file->segments) {
+        uint64_t into = address - segment->address;
+        if (into < segment->file_size) {
+            struct cursor in = cursor_at(file->image, segment->file_offset + into);
+            return cursor_take(&in, segment->file_size - into);
+        }
+    }
+    return (struct bytes){0};
+}
+
+bool elf_file_has_code(const struct elf_file *file)
+{
+    vector_for (section, &file->sections)
+        if (section->header.sh_flags & SHF_EXECINSTR)
+            return section->header.sh_type != SHT_NOBITS;
+    return !elf_file_section(file, ".debug_info");
+}

@@ -1,0 +1,21 @@
+/* Where code only passes control on: stubs and branches. Only x86-64 code is understood. */
+#pragma once
+
+#include "binary/symbol_table.h"
+#include "binary/unwind_entries.h"
+
+struct plt_entry {
+    struct address_range range;
+    const char *target; /* NULL for the table's head, which calls the dynamic loader */
+};
+
+/* Returns false if the address is not in a procedure linkage table. */
+bool plt_entry_at(const struct elf_file *file, const struct symbol_table *symbols, uint64_t address,
+                  struct plt_entry *entry);
+
+/* Where the function at `address` goes if it is nothing but a jump; else 0. */
+uint64_t stub_target(const struct elf_file *file, uint64_t address);
+
+/* Appends, for each backward branch in the range, the span from its target to itself. */
+void find_backward_branches(const struct elf_file *file, struct address_range range,
+                            struct address_ranges *spans);

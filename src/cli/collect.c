@@ -1,0 +1,38 @@
+#include "base/text.h"
+#include "cli/collection.h"
+#include "cli/commands.h"
+#include "cli/console.h"
+#include "cli/results.h"
+#include "report/reports.h"
+
+static struct error *finalize_and_summarize(const struct command_line *line, const char *path)
+{
+    CLEANUP(opened_result_deinit) struct opened_result result;
+    TRY(opened_result_init(&result, line, path, OPEN_AFTER_COLLECTING));
+    if (option_is_on(line, OPTION_SUMMARY)) {
+        struct view_options everything = {0};
+        CLEANUP(view_deinit) struct view view;
+        view_init(&view, &result.profile, &everything);
+        CLEANUP(output_finish) struct output output = output_to(acts_as_vtune() ? stdout : stderr);
+        TRY(write_summary(&output, &(struct report_request){.views = &view, .view_count = 1}));
+    }
+    AUTO_FREE char *quoted = quoted_path(path);
+    say("the result is in %s.\nFor the callers: dwell report top-down -r %s", quoted, quoted);
+    return NULL;
+}
+
+int command_collect(const struct command_line *line)
+{
+    struct error *error = check_search_folders(line);
+    if (error)
+        return fail(error, EXIT_USAGE);
+    struct collect_outcome outcome;
+    if (run_collection(line, &outcome)) {
+        if (!option_is_on(line, OPTION_AUTO_FINALIZE))
+            say_what_was_collected(&outcome);
+        else if ((error = finalize_and_summarize(line, outcome.result)))
+            fail(error, 0);
+    }
+    free(outcome.result);
+    return outcome.exit_status;
+}

@@ -1,0 +1,10 @@
+/* The actions. Each is in the file of its name, and gives the exit status. */
+#pragma once
+
+#include "cli/command_line.h"
+
+int command_collect(const struct command_line *line);
+int command_report(const struct command_line *line);
+int command_export(const struct command_line *line);
+int command_finalize(const struct command_line *line);
+int command_help(const struct command_line *line);

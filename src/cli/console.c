@@ -1,0 +1,114 @@
+#include "cli/console.h"
+
+#include <pthread.h>
+#include <sys/ioctl.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/text.h"
+
+#define PATIENCE (300 * MILLISECOND)
+#define REDRAW_PERIOD (50 * MILLISECOND)
+#define PROGRESS_WIDTH 30
+#define USUAL_TERMINAL_WIDTH 80
+
+static const char *speaker = "dwell";
+static bool is_quiet;
+static struct {
+    pthread_mutex_t lock;
+    uint64_t next_drawing;
+    size_t done;
+    bool is_shown;
+} progress = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+void console_init(const char *invoked_as)
+{
+    const char *name = path_name(invoked_as);
+    speaker = equal(name, "vtune") ? "vtune" : equal(name, "amplxe-cl") ? "amplxe" : "dwell";
+}
+
+void console_apply_options(const struct command_line *line)
+{
+    is_quiet = option_is_on(line, OPTION_QUIET) && !option_is_on(line, OPTION_VERBOSE);
+}
+
+bool acts_as_vtune(void)
+{
+    return !equal(speaker, "dwell");
+}
+
+void warn(const char *message)
+{
+    AUTO_BUFFER struct buffer out = {0};
+    AUTO_FREE char *copy = string_copy(message);
+    for (char *rest = copy, *line; (line = strsep(&rest, "\n"));) {
+        /* Scripts written for VTune know its messages by the start of each line. */
+        if (line == copy || acts_as_vtune())
+            buffer_format(&out, "%s: ", speaker);
+        buffer_text(&out, line == copy ? "" : "  ");
+        text_make_printable(&out, line);
+        buffer_text(&out, "\n");
+    }
+    fputs(buffer_as_string(&out), stderr);
+}
+
+void say(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    AUTO_FREE char *message = string_vformat(format, arguments);
+    va_end(arguments);
+    if (!is_quiet)
+        warn(message);
+}
+
+int fail(struct error *error, int status)
+{
+    warn(error->message);
+    error_destroy(error);
+    return status;
+}
+
+void start_progress(void)
+{
+    progress.next_drawing =
+        !is_quiet && isatty(STDERR_FILENO) ? clock_now() + PATIENCE : UINT64_MAX;
+    progress.done = 0;
+}
+
+void show_progress(size_t done, size_t total)
+{
+    pthread_mutex_lock(&progress.lock);
+    progress.done = MAX(progress.done, done);
+    if (progress.done >= total && progress.is_shown) {
+        fputs("\r\033[K", stderr);
+        progress.is_shown = false;
+    } else if (progress.done < total && clock_now() >= progress.next_drawing) {
+        fprintf(stderr, "\r%s: finalizing [%-*.*s] %zu%%", speaker, PROGRESS_WIDTH,
+                (int)(PROGRESS_WIDTH * progress.done / total), "##############################",
+                100 * progress.done / total);
+        progress.is_shown = true;
+        progress.next_drawing = clock_now() + REDRAW_PERIOD;
+    }
+    pthread_mutex_unlock(&progress.lock);
+}
+
+static const char *environment(const char *name)
+{
+    const char *value = getenv(name);
+    return value && *value ? value : NULL;
+}
+
+struct output output_to(FILE *file)
+{
+    struct output output = {.file = file, .delimiter = acts_as_vtune() ? "\t" : ","};
+    struct winsize size;
+    output.is_terminal = ioctl(fileno(file), TIOCGWINSZ, &size) == 0;
+    if (!output.is_terminal)
+        return output;
+    const char *locale = environment("LC_ALL") ?: environment("LC_CTYPE") ?: environment("LANG") ?: "";
+    output.width = size.ws_col ?: strtoul(environment("COLUMNS") ?: "", NULL, 10) ?: USUAL_TERMINAL_WIDTH;
+    output.has_colour = !environment("NO_COLOR") && !equal(environment("TERM") ?: "", "dumb");
+    output.has_unicode = strcasestr(locale, "utf");
+    return output;
+}

@@ -1,0 +1,55 @@
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/console.h"
+#include "cli/query_options.h"
+#include "cli/results.h"
+#include "export/exports.h"
+
+static struct error *read_format(const char *name, const struct export_format **format)
+{
+    AUTO_BUFFER struct buffer choices = {0};
+    for (*format = export_formats; *format < export_formats + export_format_count; ++*format) {
+        if (name && same_word(name, (*format)->name))
+            return NULL;
+        buffer_format(&choices, "%s%s", choices.count ? ", " : "", (*format)->name);
+    }
+    struct error *error =
+        name ? error_new("unknown export format '%s'.", name) : error_new("export needs a format.");
+    return error_advise(error, "The formats are: %s", buffer_as_string(&choices));
+}
+
+static struct error *write_export(const struct command_line *line,
+                                  const struct export_format *format,
+                                  const struct view_options *view_options)
+{
+    CLEANUP(opened_result_deinit) struct opened_result result;
+    TRY(opened_result_init(&result, line, option_value(line, OPTION_RESULT_DIR), OPEN_TO_READ));
+    mention_if_partial(&result.profile);
+    CLEANUP(view_deinit) struct view view;
+    view_init(&view, &result.profile, view_options);
+    mention_if_filtered_out(&view);
+
+    const char *path = option_value(line, OPTION_REPORT_OUTPUT);
+    AUTO_FREE char *usual_path =
+        !path && format->extension && isatty(STDOUT_FILENO)
+            ? string_format("%s.%s", path_name(result.profile.result), format->extension)
+            : NULL;
+    struct destination destination;
+    TRY(destination_open(&destination, path ?: usual_path));
+    TRY(destination_close(&destination, format->write(&destination.output, &view)));
+    if (usual_path)
+        say("wrote %s.", usual_path);
+    return NULL;
+}
+
+int command_export(const struct command_line *line)
+{
+    const struct export_format *format;
+    CLEANUP(view_options_deinit) struct view_options view_options = {0};
+    struct error *error =
+        read_format(line->operand, &format) ?: read_view_options(line, &view_options);
+    if (error)
+        return fail(error, EXIT_USAGE);
+    error = write_export(line, format, &view_options);
+    return error ? fail(error, EXIT_FAILED) : 0;
+}

@@ -1,0 +1,32 @@
+#include <signal.h>
+
+#include "cli/commands.h"
+#include "cli/console.h"
+
+static int command_version(const struct command_line *line)
+{
+    (void)line;
+    puts("Dwell " DWELL_VERSION);
+    return 0;
+}
+
+int main(int count, char **arguments)
+{
+    static int (*const commands[ACTION_COUNT])(const struct command_line *) = {
+        [ACTION_COLLECT] = command_collect, [ACTION_REPORT] = command_report,
+        [ACTION_EXPORT] = command_export,   [ACTION_FINALIZE] = command_finalize,
+        [ACTION_HELP] = command_help,       [ACTION_VERSION] = command_version,
+    };
+    if (!count)
+        return EXIT_USAGE;
+    console_init(arguments[0]);
+    CLEANUP(command_line_deinit) struct command_line line;
+    struct error *error = command_line_init(&line, arguments + 1, ACTION_COUNT);
+    if (error)
+        return fail(error, EXIT_USAGE);
+    console_apply_options(&line);
+    /* A size limit should give an error. Collect does this itself, and not to its program. */
+    if (line.action != ACTION_COLLECT)
+        signal(SIGXFSZ, SIG_IGN);
+    return commands[line.action](&line);
+}

@@ -1,0 +1,66 @@
+/* The one table of actions and options, which the parser and the help both read. */
+#pragma once
+
+#include "base/common.h"
+
+enum action_id {
+    ACTION_COLLECT,
+    ACTION_REPORT,
+    ACTION_EXPORT,
+    ACTION_FINALIZE,
+    ACTION_HELP,
+    ACTION_VERSION,
+    ACTION_COUNT,
+};
+
+struct action {
+    const char *name;
+    char letter;
+    const char *operand; /* what its first word is; NULL if it takes none */
+    const char *usage, *description;
+};
+
+enum option_id {
+    OPTION_RESULT_DIR,
+    OPTION_USER_DATA_DIR,
+    OPTION_KNOB,
+    OPTION_AUTO_FINALIZE,
+    OPTION_SUMMARY,
+    OPTION_RETURN_APP_EXITCODE,
+    OPTION_SEARCH_DIR,
+    OPTION_SOURCE_SEARCH_DIR,
+    OPTION_DEBUGINFOD,
+    OPTION_FORMAT,
+    OPTION_CSV_DELIMITER,
+    OPTION_REPORT_OUTPUT,
+    OPTION_REPORT_WIDTH,
+    OPTION_GROUP_BY,
+    OPTION_FILTER,
+    OPTION_TIME_FILTER,
+    OPTION_SORT_ASC,
+    OPTION_SORT_DESC,
+    OPTION_LIMIT,
+    OPTION_CUMULATIVE_THRESHOLD,
+    OPTION_COLUMN,
+    OPTION_SHOW_AS,
+    OPTION_INLINE_MODE,
+    OPTION_CALL_STACK_MODE,
+    OPTION_REPORT_KNOB,
+    OPTION_FAIL_IF_SLOWER,
+    OPTION_QUIET,
+    OPTION_VERBOSE,
+    OPTION_COUNT,
+};
+
+struct option {
+    const char *name;
+    char letter;
+    unsigned actions;  /* a bit for each that takes it */
+    const char *value; /* what it takes; NULL for a switch, which "no-" turns off */
+    const char *description;
+    const char *alias;
+    bool is_on_by_default;
+};
+
+extern const struct action actions[ACTION_COUNT];
+extern const struct option options[OPTION_COUNT];

@@ -1,0 +1,25 @@
+/* The options that report and export share: which samples, which frames, and where to. */
+#pragma once
+
+#include "cli/command_line.h"
+#include "query/view.h"
+#include "report/output.h"
+
+MUST_CHECK struct error *read_view_options(const struct command_line *line,
+                                           struct view_options *view);
+void view_options_deinit(struct view_options *view);
+MUST_CHECK struct error *parse_seconds(const char *name, const char *text, uint64_t *time);
+
+/* Says so if the filters leave nothing, since an empty report looks like an idle program. */
+void mention_if_filtered_out(const struct view *view);
+
+/* A file is written beside its place, and takes it only when whole. */
+struct destination {
+    struct output output;
+    char *path, *draft;
+};
+
+/* NULL or "-" is standard output. */
+MUST_CHECK struct error *destination_open(struct destination *destination, const char *path);
+/* Takes the error of the writing, if any, and gives back the first failure. */
+MUST_CHECK struct error *destination_close(struct destination *destination, struct error *error);

@@ -1,0 +1,169 @@
+#include "collect/modules.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <sys/auxv.h>
+
+#include "base/text.h"
+#include "result/folder.h"
+
+#define DELETED_MARK " (deleted)"
+#define LOWEST_64_BIT_VDSO (UINT64_C(1) << 32)
+
+struct module *module_table_add(struct module_table *table, enum module_kind kind, const char *name)
+{
+    struct module *module = allocate(1, sizeof *module);
+    module->record =
+        (struct module_record){kind, false, arena_string(&table->strings, name), "", ""};
+    module->recorded_id = NONE;
+    vector_push(&table->all, module);
+    return module;
+}
+
+static bool is_mapped_file(const struct elf_file *file, const struct mapping_event *mapping,
+                           const char *build_id)
+{
+    if (*build_id)
+        return file->build_id && equal(file->build_id, build_id);
+    return file->mapping.status.st_ino == mapping->inode;
+}
+
+static struct elf_file *open_mapped_file(struct module_table *table, struct module *module,
+                                         const struct mapping_event *mapping)
+{
+    const char *path = module->record.path;
+    CLEANUP(string_vector_deinit) string_vector ways = {0};
+    vector_push(&ways, string_format("/proc/%u/root%s", mapping->pid, path));
+    vector_push(&ways, string_copy(path));
+    vector_push(&ways, string_format("/proc/%u/exe", mapping->pid));
+    vector_push(&ways,
+                string_format("/proc/%u/map_files/%" PRIx64 "-%" PRIx64, mapping->pid,
+                              mapping->runtime_start, mapping->runtime_start + mapping->size));
+    /* A library loaded from a memfd or an unlinked file is often still open. */
+    if (ends_with(mapping->path, DELETED_MARK)) {
+        AUTO_FREE char *folder = string_format("/proc/%u/fd", mapping->pid);
+        CLEANUP(string_vector_deinit) string_vector names = folder_list(folder);
+        vector_for (name, &names)
+            vector_push(&ways, string_format("%s/%s", folder, *name));
+    }
+    vector_for (way, &ways) {
+        struct elf_file *file = NULL;
+        if (!failed(elf_file_open(*way, &file)) &&
+            is_mapped_file(file, mapping, module->record.identity))
+            return file;
+        elf_file_destroy(file);
+    }
+    const char *cause = access(path, R_OK) == 0 ? "it had been replaced" : strerror(errno);
+    module->record.trouble = arena_string(&table->strings, cause);
+    return NULL;
+}
+
+/* Every process of our own kind has the same vDSO as we do. */
+static struct elf_file *open_vdso(const struct mapping_event *mapping)
+{
+    const Elf64_Ehdr *header = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR); // NOLINT
+    struct elf_file *file = NULL;
+    if (header && mapping->runtime_start >= LOWEST_64_BIT_VDSO) {
+        size_t size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
+        error_destroy(
+            elf_file_from_image("[vdso]", (struct bytes){(const uint8_t *)header, size}, &file));
+    }
+    return file;
+}
+
+/* A file without a build ID may be rewritten in place, and keep its inode. */
+static bool is_outdated(const struct module *module, const struct mapping_event *mapping)
+{
+    struct stat now;
+    const struct stat *then = &module->file->mapping.status;
+    return module->record.kind == MODULE_FILE && !mapping->build_id.size &&
+           stat(module->record.path, &now) == 0 && now.st_ino == then->st_ino &&
+           memcmp(&now.st_mtim, &then->st_mtim, sizeof now.st_mtim) != 0;
+}
+
+struct module *module_table_open(struct module_table *table, const struct mapping_event *mapping)
+{
+    AUTO_BUFFER struct buffer key = {0};
+    buffer_block(&key, mapping->build_id);
+    buffer_varint(&key, mapping->inode);
+    buffer_varint(&key, mapping->runtime_start < LOWEST_64_BIT_VDSO);
+    buffer_text(&key, mapping->path);
+    uint32_t id = intern(&table->keys, key.items, key.count);
+    if (id == table->by_key.count)
+        vector_push(&table->by_key, NULL);
+    struct module *known = table->by_key.items[id];
+    if (known && known->file && !is_outdated(known, mapping))
+        return known;
+
+    bool is_vdso = equal(mapping->path, "[vdso]");
+    size_t length = strlen(mapping->path);
+    AUTO_FREE char *path = string_copy_part(
+        mapping->path,
+        length - (ends_with(mapping->path, DELETED_MARK) ? strlen(DELETED_MARK) : 0));
+    AUTO_FREE char *build_id = hex_encode(mapping->build_id);
+    struct module *module = module_table_add(table, is_vdso ? MODULE_VDSO : MODULE_FILE, path);
+    module->record.identity = arena_string(&table->strings, build_id);
+    module->file = is_vdso ? open_vdso(mapping) : open_mapped_file(table, module, mapping);
+    if (!module->file && known && !known->file) {
+        free(table->all.items[--table->all.count]);
+        return known;
+    }
+    module->rules.file = module->file;
+    module->record.unread = !module->file;
+    table->by_key.items[id] = module;
+    return module;
+}
+
+uint32_t module_record_id(struct module_table *table, struct module *module,
+                          struct recorder *recorder)
+{
+    if (module->recorded_id == NONE) {
+        if (module->file)
+            module->record.identity = elf_file_identity(module->file);
+        module->recorded_id = table->recorded_count++;
+        recorder_add_module(recorder, module->recorded_id, &module->record);
+    }
+    return module->recorded_id;
+}
+
+static bool is_still_at_its_path(const struct module *module)
+{
+    struct stat now;
+    const struct stat *then = &module->file->mapping.status;
+    return module->record.kind == MODULE_FILE && stat(module->record.path, &now) == 0 &&
+           now.st_ino == then->st_ino && now.st_dev == then->st_dev;
+}
+
+void module_table_rescue(struct module_table *table, const char *result)
+{
+    AUTO_FREE char *folder = result_path(result, RESULT_BINARIES);
+    vector_for (each, &table->all) {
+        struct module *module = *each;
+        if (module->recorded_id == NONE || !module->file || module->rescued ||
+            is_still_at_its_path(module))
+            continue;
+        module->rescued = true;
+        AUTO_FREE char *copy = result_path(folder, module->record.identity);
+        if (access(copy, F_OK) == 0 || failed(folder_make(folder, 0777)))
+            continue;
+        /* The copy is no more readable than the original. Finalize reports one that is missing. */
+        mode_t mode = module->record.kind == MODULE_FILE
+                          ? (module->file->mapping.status.st_mode & 0044) | 0600
+                          : 0644;
+        error_destroy(file_replace(copy, &module->file->image, 1, mode));
+    }
+}
+
+void module_table_deinit(struct module_table *table)
+{
+    vector_for (module, &table->all) {
+        rule_source_deinit(&(*module)->rules);
+        elf_file_destroy((*module)->file);
+        map_deinit(&(*module)->locations);
+        free(*module);
+    }
+    vector_deinit(&table->all);
+    vector_deinit(&table->by_key);
+    intern_table_deinit(&table->keys);
+    arena_deinit(&table->strings);
+}

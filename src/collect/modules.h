@@ -1,0 +1,43 @@
+/* The files and other sources of code that the program has mapped. */
+#pragma once
+
+#include "result/recorder.h"
+#include "unwind/rule_source.h"
+
+/* What a source of samples knows of a new executable mapping. */
+struct mapping_event {
+    uint32_t pid;
+    uint64_t runtime_start, size, file_offset;
+    const char *path;
+    struct bytes build_id; /* empty if the kernel gave the inode instead */
+    uint64_t inode;
+};
+
+struct module {
+    struct module_record record;
+    uint32_t recorded_id; /* NONE until a stack passes through it */
+    struct elf_file *file;
+    struct rule_source rules;
+    struct map locations; /* by address */
+    bool rescued;
+};
+
+struct module_table {
+    VECTOR(struct module *) all;
+    struct intern_table keys;
+    VECTOR(struct module *) by_key;
+    uint32_t recorded_count;
+    struct arena strings;
+};
+
+/* Opens the file at first sight, while the process that mapped it can still show the way. */
+struct module *module_table_open(struct module_table *table, const struct mapping_event *mapping);
+/* A new module with no file. */
+struct module *module_table_add(struct module_table *table, enum module_kind kind,
+                                const char *name);
+/* The module's number in the recording, where it is defined if it is not yet. */
+uint32_t module_record_id(struct module_table *table, struct module *module,
+                          struct recorder *recorder);
+/* Copies into the result each sampled binary that finalize would not find at its path. */
+void module_table_rescue(struct module_table *table, const char *result);
+void module_table_deinit(struct module_table *table);

@@ -1,0 +1,240 @@
+#include "collect/perf_events.h"
+
+#include <errno.h>
+#include <sys/ioctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "collect/perf_x86_64.h"
+
+/* A record's size is 16 bits, and the kernel trims the copy to fit. */
+#define LARGEST_STACK_COPY 65528
+#define SMALLEST_STACK_COPY (4 * KIB)
+#define LEAST_SAMPLES_PER_RING 8
+#define LARGEST_SAMPLE_RING (4 * MIB)
+#define LARGEST_OTHER_RING (256 * KIB)
+#define MOST_LOCKED_MEMORY (64 * MIB)
+#define READ_FORMAT_LOST (1 << 4) /* PERF_FORMAT_LOST, which older headers lack */
+
+static int open_event(struct perf_event_attr *attributes, int cpu)
+{
+    attributes->size = sizeof *attributes;
+    return (int)syscall(SYS_perf_event_open, attributes, 0, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+/*
+ * Each CPU has three events, each with a ring. Tasks are apart from samples so that a flood of
+ * samples cannot push out a mapping. Clocks are apart because the kernel writes them from
+ * whichever CPU a thread ends on, and a ring is safe for one writer only.
+ */
+static struct perf_event_attr attributes_for(const struct perf_events *events, enum ring_kind kind)
+{
+    struct perf_event_attr attributes = {
+        .type = PERF_TYPE_SOFTWARE,
+        .config = kind == RING_TASKS ? PERF_COUNT_SW_DUMMY : PERF_COUNT_SW_TASK_CLOCK,
+        .sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME,
+        .sample_id_all = true,
+        .disabled = true,
+        .inherit = true,
+        .enable_on_exec = true,
+        .exclude_kernel = !events->kernel_sampled,
+        .exclude_hv = true,
+        .use_clockid = true,
+        .clockid = CLOCK_MONOTONIC,
+        .watermark = true,
+        .wakeup_watermark = (uint32_t)(events->ring_sizes[kind] / (kind == RING_SAMPLES ? 2 : 4)),
+    };
+    if (kind == RING_SAMPLES) {
+        attributes.sample_period = events->interval;
+        attributes.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER |
+                                  (events->kernel_sampled ? PERF_SAMPLE_CALLCHAIN : 0);
+        attributes.read_format = events->counts_losses ? READ_FORMAT_LOST : 0;
+        attributes.exclude_callchain_user = true;
+        attributes.sample_regs_user = PERF_REGISTER_MASK;
+        attributes.sample_stack_user = events->stack_copy_size;
+    } else if (kind == RING_TASKS) {
+        attributes.mmap = attributes.mmap2 = attributes.task = true;
+        attributes.comm = attributes.comm_exec = true;
+        attributes.build_id = events->has_build_ids;
+    } else {
+        attributes.inherit_stat = true;
+    }
+    return attributes;
+}
+
+static long read_setting(const char *name, long otherwise)
+{
+    AUTO_FREE char *text = file_read_text("/proc/sys/kernel/%s", name);
+    return text ? strtol(text, NULL, 10) : otherwise;
+}
+
+static struct error *refusal(void)
+{
+    int number = errno;
+    struct error *error = error_from_errno("the kernel refused perf events");
+    long paranoid = read_setting("perf_event_paranoid", 2);
+    if ((number == EACCES || number == EPERM) && paranoid > 2 && geteuid() != 0)
+        return error_advise(error,
+                            "kernel.perf_event_paranoid is %ld, which keeps them from ordinary "
+                            "users.\nAn administrator can allow them: sudo sysctl "
+                            "kernel.perf_event_paranoid=2",
+                            paranoid);
+    if (number == EMFILE || number == ENFILE)
+        return error_advise(error, "Dwell needs three descriptors per CPU. Raise the limit: "
+                                   "ulimit -n 4096");
+    return error_advise(error,
+                        "A container's seccomp filter, a security module or the kernel's "
+                        "build forbids perf_event_open.\n"
+                        "Allow it (Docker and Podman: --cap-add PERFMON), or collect outside "
+                        "the container.");
+}
+
+static void close_rings(struct perf_events *events)
+{
+    vector_for (ring, &events->rings)
+        perf_ring_close(ring);
+    events->rings.count = 0;
+}
+
+static size_t power_of_two_within(size_t limit)
+{
+    return (size_t)1 << (63 - __builtin_clzll(limit | 1));
+}
+
+/* Shares one CPU's locked memory among its rings. Returns false if it is too little. */
+static bool plan_rings(struct perf_events *events, size_t budget)
+{
+    size_t page = (size_t)sysconf(_SC_PAGESIZE), *sizes = events->ring_sizes;
+    budget = subtract_or_zero(budget, RING_KIND_COUNT * page);
+    sizes[RING_SAMPLES] =
+        MIN(power_of_two_within(subtract_or_zero(budget, 6 * page)), LARGEST_SAMPLE_RING);
+    if (sizes[RING_SAMPLES] < 2 * LEAST_SAMPLES_PER_RING * SMALLEST_STACK_COPY)
+        return false;
+    budget -= sizes[RING_SAMPLES];
+    sizes[RING_TASKS] = MIN(power_of_two_within(budget * 2 / 3), LARGEST_OTHER_RING);
+    sizes[RING_CLOCKS] =
+        MIN(power_of_two_within(budget - sizes[RING_TASKS]), LARGEST_OTHER_RING / 2);
+    size_t share = sizes[RING_SAMPLES] / LEAST_SAMPLES_PER_RING;
+    events->stack_copy_size =
+        (uint32_t)(share > LARGEST_STACK_COPY ? LARGEST_STACK_COPY : share - KIB);
+    return true;
+}
+
+/* On failure, `out_of_memory` tells whether smaller rings might do. */
+static struct error *open_rings(struct perf_events *events, bool *out_of_memory)
+{
+    *out_of_memory = false;
+    events->cpu_count = 0;
+    for (int cpu = 0, count = (int)sysconf(_SC_NPROCESSORS_CONF); cpu < count; cpu++) {
+        for (enum ring_kind kind = 0; kind < RING_KIND_COUNT; kind++) {
+            struct perf_event_attr attributes = attributes_for(events, kind);
+            int descriptor = open_event(&attributes, cpu);
+            if (descriptor < 0 && errno == ENODEV)
+                break; /* offline */
+            if (descriptor < 0)
+                return refusal();
+            vector_push(&events->rings, {.kind = kind, .descriptor = descriptor});
+            *out_of_memory = !perf_ring_map(&vector_last(&events->rings), events->ring_sizes[kind]);
+            if (*out_of_memory)
+                return error_from_errno("cannot lock memory for the samples");
+            events->cpu_count += kind == RING_SAMPLES;
+        }
+    }
+    return NULL;
+}
+
+static size_t locked_memory_per_cpu(void)
+{
+    size_t cpus = (size_t)sysconf(_SC_NPROCESSORS_ONLN);
+    struct rlimit limit;
+    getrlimit(RLIMIT_MEMLOCK, &limit);
+    size_t own = geteuid() == 0 ? MOST_LOCKED_MEMORY : MIN(limit.rlim_cur, MOST_LOCKED_MEMORY);
+    return (size_t)read_setting("perf_event_mlock_kb", 0) * KIB + own / cpus;
+}
+
+/*
+ * The anchor is an event that is not inherited. It stops the kernel from treating our events and
+ * the program's as interchangeable, which would cost the first thread its final clock.
+ * Opening it also shows what this kernel allows.
+ */
+static struct error *open_anchor(struct perf_events *events)
+{
+    events->kernel_sampled = events->has_build_ids = events->counts_losses = true;
+    for (;;) {
+        struct perf_event_attr attributes = attributes_for(events, RING_TASKS);
+        attributes.inherit = attributes.enable_on_exec = false;
+        attributes.read_format = events->counts_losses ? READ_FORMAT_LOST : 0;
+        events->anchor = open_event(&attributes, -1);
+        if (events->anchor >= 0)
+            return NULL;
+        if (errno == EINVAL && events->counts_losses)
+            events->counts_losses = false; /* before Linux 6.0 */
+        else if (errno == EINVAL && events->has_build_ids)
+            events->has_build_ids = false; /* before Linux 5.12 */
+        else if ((errno == EACCES || errno == EPERM) && events->kernel_sampled)
+            events->kernel_sampled = false;
+        else
+            return refusal();
+    }
+}
+
+struct error *perf_events_init(struct perf_events *events, uint64_t interval)
+{
+    *events = (struct perf_events){.interval = interval};
+    TRY(open_anchor(events));
+    /* Part of the allowance is shared with the user's other collections, so it may be less. */
+    size_t budget = MIN(locked_memory_per_cpu(), 2 * LARGEST_SAMPLE_RING);
+    for (; plan_rings(events, budget); budget = budget * 3 / 4) {
+        bool out_of_memory;
+        struct error *error = open_rings(events, &out_of_memory);
+        if (!out_of_memory)
+            return error;
+        error_destroy(error);
+        close_rings(events);
+    }
+    return error_new(
+        "there is too little locked memory for the kernel's sample buffers.\n"
+        "Raise the limit (ulimit -l 8192), or wait for your other collections to end.");
+}
+
+void perf_events_deinit(struct perf_events *events)
+{
+    close_rings(events);
+    vector_deinit(&events->rings);
+    if (events->anchor > 0)
+        close(events->anchor);
+    events->anchor = -1;
+}
+
+void perf_events_stop(const struct perf_events *events)
+{
+    vector_for (ring, &events->rings)
+        ioctl(ring->descriptor, PERF_EVENT_IOC_DISABLE, 0);
+}
+
+uint64_t perf_events_cpu_time(const struct perf_events *events)
+{
+    uint64_t total = 0, count;
+    vector_for (ring, &events->rings)
+        if (ring->kind == RING_CLOCKS &&
+            read(ring->descriptor, &count, sizeof count) == sizeof count)
+            total += count;
+    return total;
+}
+
+uint64_t perf_events_lost_samples(const struct perf_events *events)
+{
+    uint64_t total = 0, values[2];
+    vector_for (ring, &events->rings)
+        if (ring->kind == RING_SAMPLES && events->counts_losses &&
+            read(ring->descriptor, values, sizeof values) == sizeof values)
+            total += values[1];
+    return total;
+}
+
+uint64_t perf_events_fill_time(const struct perf_events *events)
+{
+    return events->ring_sizes[RING_SAMPLES] / events->stack_copy_size * events->interval;
+}

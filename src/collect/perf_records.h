@@ -1,0 +1,14 @@
+/* Decodes the kernel's records and delivers them to the pipeline. */
+#pragma once
+
+#include "collect/perf_events.h"
+#include "collect/pipeline.h"
+
+struct perf_decoder {
+    struct pipeline *pipeline;
+    const struct perf_events *events;
+    uint64_t origin; /* the clock at the start of the run */
+};
+
+/* A perf_record_handler; `context` is a perf_decoder. */
+void perf_decode_record(void *context, enum ring_kind kind, uint64_t clock, struct bytes record);

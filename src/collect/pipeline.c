@@ -1,0 +1,138 @@
+#include "collect/pipeline.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/resource.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "result/folder.h"
+
+struct error *pipeline_init(struct pipeline *pipeline, const char *result,
+                            const struct run_facts *facts)
+{
+    *pipeline = (struct pipeline){
+        .result = result,
+        .tasks.recorder = &pipeline->recorder,
+        .clocks = {.tasks = &pipeline->tasks, .interval = facts->interval},
+    };
+    AUTO_FREE char *path = result_path(result, RESULT_RECORDING);
+    TRY(recorder_init(&pipeline->recorder, path));
+    recorder_add_facts(&pipeline->recorder, facts);
+    stack_tree_init(&pipeline->stacks, &pipeline->recorder, &pipeline->modules);
+    return NULL;
+}
+
+void pipeline_deinit(struct pipeline *pipeline)
+{
+    stack_tree_deinit(&pipeline->stacks);
+    task_table_deinit(&pipeline->tasks);
+    module_table_deinit(&pipeline->modules);
+    recorder_deinit(&pipeline->recorder);
+}
+
+static bool is_anonymous(const char *path)
+{
+    return (*path != '/' && !equal(path, "[vdso]")) || starts_with(path, "//") ||
+           starts_with(path, "/dev/zero") || starts_with(path, "/anon_hugepage") ||
+           starts_with(path, "/SYSV");
+}
+
+/* The kernel cuts a process's name short. Its first mapping is the program, with the rest. */
+static void complete_name(struct process *process, const char *program_path)
+{
+    const char *name = path_name(program_path);
+    if (!process->space.count && strlen(process->name) == TASK_NAME_SIZE - 1 &&
+        starts_with(name, process->name)) {
+        free(process->name);
+        process->name = string_copy(name);
+    }
+}
+
+static void add_mapping(struct pipeline *pipeline, struct process *process,
+                        const struct mapping_event *event)
+{
+    struct mapping mapping = {.runtime_start = event->runtime_start,
+                              .runtime_end = event->runtime_start + event->size};
+    if (!is_anonymous(event->path))
+        mapping.module = module_table_open(&pipeline->modules, event);
+    /* Run-time compilers also keep their code in memfds, which are not ELF files. */
+    if (mapping.module && (mapping.module->file || !starts_with(event->path, "/memfd:"))) {
+        uint64_t address = event->file_offset;
+        if (mapping.module->file)
+            elf_file_address_of(mapping.module->file, event->file_offset, event->size, &address);
+        mapping.bias = event->runtime_start - address;
+        complete_name(process, mapping.module->record.path);
+    } else {
+        if (!process->generated_code)
+            process->generated_code =
+                module_table_add(&pipeline->modules, MODULE_GENERATED, "[generated code]");
+        mapping.module = process->generated_code;
+    }
+    address_space_insert(&process->space, mapping);
+}
+
+void pipeline_map(struct pipeline *pipeline, uint64_t time, uint32_t tid,
+                  const struct mapping_event *event)
+{
+    add_mapping(pipeline, tasks_get(&pipeline->tasks, time, event->pid, tid)->process, event);
+}
+
+/* If the process has gone, it is left with no mappings: unknown is better than wrong. */
+static void reread_mappings(struct pipeline *pipeline, struct process *process, uint32_t tid)
+{
+    process->maps_in_doubt = false;
+    process->space.count = 0;
+    AUTO_FREE char *maps = file_read_text("/proc/%u/task/%u/maps", process->pid, tid);
+    for (char *rest = maps, *line; (line = strsep(&rest, "\n"));) {
+        struct mapping_event event = {.pid = process->pid};
+        uint64_t end;
+        char permissions[5];
+        int path_at = 0;
+        // NOLINTNEXTLINE(cert-err34-c): the kernel wrote these numbers
+        if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %*s %" SCNu64 " %n",
+                   &event.runtime_start, &end, permissions, &event.file_offset, &event.inode,
+                   &path_at) != 5 ||
+            permissions[2] != 'x')
+            continue;
+        event.size = end - event.runtime_start;
+        event.path = line + path_at;
+        add_mapping(pipeline, process, &event);
+    }
+}
+
+void pipeline_sample(struct pipeline *pipeline, uint64_t time, uint32_t pid, uint32_t tid,
+                     struct capture *capture)
+{
+    struct thread *thread = tasks_get(&pipeline->tasks, time, pid, tid);
+    if (thread->process->maps_in_doubt)
+        reread_mappings(pipeline, thread->process, tid);
+    uint32_t node = stack_tree_add(&pipeline->stacks, thread->process, capture);
+    recorder_add_sample(&pipeline->recorder, time, tasks_record_id(&pipeline->tasks, thread), node);
+    pipeline->samples++;
+}
+
+void pipeline_lose_mappings(struct pipeline *pipeline, uint64_t count)
+{
+    pipeline->progress.lost_mappings += count;
+    vector_for (thread, &pipeline->tasks.threads)
+        (*thread)->process->maps_in_doubt = true;
+}
+
+struct error *pipeline_flush(struct pipeline *pipeline, uint64_t time, uint64_t cpu_time,
+                             const struct end_record *end)
+{
+    uint64_t sampled_time = pipeline->samples * pipeline->clocks.interval;
+    thread_clocks_flush(&pipeline->clocks, time, subtract_or_zero(cpu_time, sampled_time), end);
+    stack_tree_name_kernel(&pipeline->stacks, end);
+
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    pipeline->progress.time = time;
+    pipeline->progress.cpu_time = cpu_time;
+    pipeline->progress.collector_cpu_time = clock_read(CLOCK_PROCESS_CPUTIME_ID);
+    pipeline->progress.collector_peak_memory = (uint64_t)usage.ru_maxrss * KIB;
+    TRY(recorder_flush(&pipeline->recorder, &pipeline->progress, end));
+    module_table_rescue(&pipeline->modules, pipeline->result);
+    return NULL;
+}

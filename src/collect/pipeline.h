@@ -1,0 +1,31 @@
+/* Where every source of samples delivers its events, in order of time. */
+#pragma once
+
+#include "collect/stacks.h"
+#include "collect/thread_clocks.h"
+
+struct pipeline {
+    const char *result;
+    struct recorder recorder;
+    struct module_table modules;
+    struct task_table tasks;
+    struct thread_clocks clocks;
+    struct stack_tree stacks;
+    struct progress_record progress; /* sources count their losses here */
+    uint64_t samples;
+};
+
+MUST_CHECK struct error *pipeline_init(struct pipeline *pipeline, const char *result,
+                                       const struct run_facts *facts);
+void pipeline_deinit(struct pipeline *pipeline);
+
+void pipeline_map(struct pipeline *pipeline, uint64_t time, uint32_t tid,
+                  const struct mapping_event *event);
+void pipeline_sample(struct pipeline *pipeline, uint64_t time, uint32_t pid, uint32_t tid,
+                     struct capture *capture);
+/* Some forks, execs or mappings went unreported. */
+void pipeline_lose_mappings(struct pipeline *pipeline, uint64_t count);
+
+/* Writes the recording up to now. `cpu_time` is the program's so far; `end` comes last, or NULL. */
+MUST_CHECK struct error *pipeline_flush(struct pipeline *pipeline, uint64_t time, uint64_t cpu_time,
+                                        const struct end_record *end);

@@ -1,0 +1,37 @@
+/* Starts the program as it would start without Dwell, passes signals on, and waits for it. */
+#pragma once
+
+#include <signal.h>
+#include <sys/resource.h>
+
+#include "base/error.h"
+#include "collect/signal_witness.h"
+
+struct program {
+    pid_t pid;
+    int signals; /* readable when program_poll has work */
+    bool has_ended;
+    int wait_status;
+    struct rusage usage;
+    struct signal_witness witness;
+
+    /* What we inherited and changed, and the program gets back. */
+    sigset_t blocked;
+    struct sigaction actions[4];
+    struct rlimit limits[2];
+};
+
+/* Takes over this process's signals, and raises its limits. Call it before starting threads. */
+void program_init(struct program *program);
+/* Gives the signals back. */
+void program_deinit(struct program *program);
+
+/* If the program cannot be run, the error's number is that of exec. */
+MUST_CHECK struct error *program_start(struct program *program, char *const *arguments);
+
+/* Handles the signals that have come. Returns true if one of them asks for an end. */
+bool program_poll(struct program *program);
+/* Passes signals on until the program ends. */
+void program_wait(struct program *program);
+/* As a shell reports it. */
+int program_exit_status(const struct program *program);

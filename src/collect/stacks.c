@@ -1,0 +1,208 @@
+#include "collect/stacks.h"
+
+#include "unwind/code.h"
+
+/* More than a 64 KB copy can hold; only a corrupt stack reaches it. */
+#define MOST_FRAMES 16384
+
+void stack_tree_init(struct stack_tree *tree, struct recorder *recorder,
+                     struct module_table *modules)
+{
+    *tree = (struct stack_tree){
+        .recorder = recorder,
+        .modules = modules,
+        .kernel = module_table_add(modules, MODULE_KERNEL, "[kernel]"),
+        .unknown = module_table_add(modules, MODULE_UNKNOWN, "[unknown]"),
+    };
+    for (size_t root = 0; root < FIRST_NODE; root++)
+        vector_push(&tree->first_children, {NONE, NONE});
+}
+
+void stack_tree_deinit(struct stack_tree *tree)
+{
+    kernel_symbols_deinit(&tree->kernel_symbols);
+    vector_deinit(&tree->unnamed_in_kernel);
+    intern_table_deinit(&tree->rules);
+    vector_deinit(&tree->locations);
+    vector_deinit(&tree->first_children);
+    map_deinit(&tree->other_children);
+    vector_deinit(&tree->frames);
+}
+
+/*
+ * Locations are numbered in the order of their first use in a node, outermost first, which lets
+ * the recording leave most of those numbers out. Until then one has only its place in this table.
+ */
+static uint32_t location_of(struct stack_tree *tree, struct module *module, uint64_t address)
+{
+    uint32_t *location = map_slot(&module->locations, address);
+    if (*location == NONE)
+        *location = vector_push(&tree->locations,
+                                {.module = module, .address = address, .recorded_id = NONE});
+    return *location;
+}
+
+static uint32_t location_record_id(struct stack_tree *tree, uint32_t index)
+{
+    struct location *location = &tree->locations.items[index];
+    if (location->recorded_id != NONE)
+        return location->recorded_id;
+    uint32_t module = module_record_id(tree->modules, location->module, tree->recorder);
+    bool in_kernel = location->module == tree->kernel;
+    location->recorded_id =
+        recorder_add_location(tree->recorder, module, in_kernel ? 0 : location->address);
+    if (in_kernel)
+        vector_push(&tree->unnamed_in_kernel, index);
+    return location->recorded_id;
+}
+
+static uint32_t child_of(struct stack_tree *tree, uint32_t parent, uint32_t location)
+{
+    struct first_child *first = &tree->first_children.items[parent];
+    if (first->location == location)
+        return first->node;
+    uint32_t *slot = &first->node;
+    if (first->location == NONE)
+        first->location = location;
+    else
+        slot = map_slot(&tree->other_children, pair_key(parent, location));
+    if (*slot != NONE)
+        return *slot;
+    *slot = recorder_add_node(tree->recorder, parent, location_record_id(tree, location));
+    return vector_push(&tree->first_children, {NONE, NONE});
+}
+
+static void add_kernel_frames(struct stack_tree *tree, const struct capture *capture)
+{
+    bool named = kernel_symbols_poll(&tree->kernel_symbols);
+    for (size_t i = 0; i < capture->kernel_frame_count; i++) {
+        uint64_t address = capture->kernel_frames[i] - (i > 0);
+        const struct kernel_symbol *symbol =
+            named ? kernel_symbols_find(&tree->kernel_symbols, address) : NULL;
+        vector_push(&tree->frames,
+                    location_of(tree, tree->kernel, symbol ? symbol->address : address));
+    }
+}
+
+void stack_tree_name_kernel(struct stack_tree *tree, bool wait)
+{
+    struct kernel_symbols *symbols = &tree->kernel_symbols;
+    if (wait)
+        kernel_symbols_wait(symbols);
+    if (!symbols->ready)
+        return;
+    vector_for (index, &tree->unnamed_in_kernel) {
+        const struct location *location = &tree->locations.items[*index];
+        const struct kernel_symbol *symbol = kernel_symbols_find(symbols, location->address);
+        if (symbol)
+            recorder_add_label(tree->recorder, location->recorded_id,
+                               kernel_symbol_name(symbols, symbol));
+    }
+    tree->unnamed_in_kernel.count = 0;
+}
+
+static const struct unwind_rule *rule_at(struct stack_tree *tree, uint32_t index, bool is_return)
+{
+    struct location *location = &tree->locations.items[index];
+    if (!location->rule)
+        location->rule =
+            rule_source_find(&location->module->rules, location->address, is_return, &tree->rules);
+    return location->rule;
+}
+
+/* A return address that no table vouches for must follow a call, or return from a signal. */
+static bool is_credible_caller(struct stack_tree *tree, uint32_t index)
+{
+    struct location *location = &tree->locations.items[index];
+    const struct elf_file *file = location->module->file;
+    if (!file || location->is_credible_caller)
+        return true;
+    uint32_t kind = rule_at(tree, index, true)->kind;
+    location->is_credible_caller = kind == RULE_SIGNAL || kind == RULE_PLANTED ||
+                                   kind == RULE_OUTERMOST ||
+                                   code_follows_call(file, location->address + 1);
+    return location->is_credible_caller;
+}
+
+static bool is_from_table(uint32_t kind)
+{
+    return kind == RULE_TABLE || kind == RULE_SIGNAL;
+}
+
+static enum stack_end end_of_failed_step(const struct capture *capture, uint32_t kind,
+                                         enum step_outcome outcome)
+{
+    /* Without a table, a read outside the copy more likely means that the rule is wrong. */
+    bool is_cut =
+        outcome == STEP_BEYOND_COPY && (kind != RULE_FRAME_POINTER || capture->stack_is_full);
+    if (is_cut)
+        return capture->stack_is_full ? STACK_CUT_AT_SIZE : STACK_CUT_AT_GAP;
+    return is_from_table(kind) ? STACK_BAD_FRAME : STACK_NO_RULE;
+}
+
+static enum stack_end add_user_frames(struct stack_tree *tree, const struct address_space *space,
+                                      const struct mapping *mapping, struct capture *capture)
+{
+    uint64_t *registers = capture->registers.values;
+    uint32_t last_kind = RULE_SIGNAL; /* the first frame was interrupted too */
+    while (tree->frames.count < MOST_FRAMES) {
+        bool is_return = last_kind != RULE_SIGNAL;
+        uint64_t runtime_address = registers[REGISTER_PC] - is_return;
+        if (!mapping_holds(mapping, runtime_address) &&
+            !(mapping = address_space_find(space, runtime_address)))
+            return is_from_table(last_kind) ? STACK_BAD_FRAME : STACK_NO_RULE;
+        uint64_t address = runtime_address - mapping->bias;
+        uint32_t location = location_of(tree, mapping->module, address);
+        if (!is_from_table(last_kind) && !is_credible_caller(tree, location))
+            return STACK_NO_RULE;
+
+        const struct unwind_rule *rule = rule_at(tree, location, is_return);
+        /* These return to the start of a function, and the byte before is another's. */
+        if (is_return && (rule->kind == RULE_PLANTED || rule->kind == RULE_SIGNAL))
+            location = location_of(tree, mapping->module, address + 1);
+        vector_push(&tree->frames, location);
+
+        if (rule->kind == RULE_UNKNOWN || mapping->module->record.unread || !capture->is_native)
+            return STACK_NO_RULE;
+        if (!rule->move_count || (rule->kind == RULE_AFTER_CLONE && !registers[REGISTER_RESULT]) ||
+            (rule->kind == RULE_FRAME_POINTER && last_kind == RULE_FRAME_POINTER &&
+             !registers[REGISTER_FP]))
+            return STACK_WHOLE;
+        enum step_outcome outcome = unwind_step(rule, &capture->stack, &capture->registers);
+        if (outcome != STEP_DONE)
+            return end_of_failed_step(capture, rule->kind, outcome);
+        if (!registers[REGISTER_PC] && rule->kind == RULE_TABLE)
+            return STACK_WHOLE;
+        last_kind = rule->kind;
+    }
+    return STACK_BAD_FRAME;
+}
+
+uint32_t stack_tree_add(struct stack_tree *tree, struct process *process, struct capture *capture)
+{
+    tree->frames.count = 0;
+    if (capture->kernel_frame_count)
+        add_kernel_frames(tree, capture);
+
+    const struct mapping *mapping =
+        capture->has_registers
+            ? address_space_find(&process->space, capture->registers.values[REGISTER_PC])
+            : NULL;
+    /* Between two programs, or after the last, the kernel's frames are the whole stack. */
+    bool has_no_user_stack =
+        tree->frames.count &&
+        (!capture->has_registers || (process->in_exec && !capture->stack.bytes.size));
+    enum stack_end end = STACK_WHOLE;
+    if (mapping && !has_no_user_stack) {
+        process->in_exec = false;
+        end = add_user_frames(tree, &process->space, mapping, capture);
+    } else if (!has_no_user_stack && !(tree->frames.count && process->in_exec)) {
+        vector_push(&tree->frames, location_of(tree, tree->unknown, 0));
+        end = STACK_NO_RULE;
+    }
+
+    uint32_t node = end;
+    for (size_t i = tree->frames.count; i--;)
+        node = child_of(tree, node, tree->frames.items[i]);
+    return node;
+}

@@ -1,0 +1,179 @@
+#include "collect/tasks.h"
+
+#include <stdio.h>
+
+#include "base/file.h"
+
+struct thread *tasks_find(const struct task_table *tasks, uint32_t tid)
+{
+    uint32_t index = map_get(&tasks->by_tid, tid);
+    return index == NONE ? NULL : tasks->threads.items[index];
+}
+
+static struct process *process_create(uint32_t pid, const char *name)
+{
+    struct process *process = allocate(1, sizeof *process);
+    *process = (struct process){.pid = pid, .recorded_id = NONE, .name = string_copy(name)};
+    return process;
+}
+
+static void join(struct task_table *tasks, struct thread *thread, struct process *process)
+{
+    thread->process = process;
+    process->known_threads++;
+    tasks->live_processes += process->live_threads++ == 0;
+    tasks->live_threads++;
+}
+
+static void stop_counting(struct task_table *tasks, struct process *process)
+{
+    tasks->live_threads--;
+    tasks->live_processes -= --process->live_threads == 0;
+}
+
+static void release(struct process *process)
+{
+    if (--process->known_threads)
+        return;
+    vector_deinit(&process->space);
+    free(process->name);
+    free(process);
+}
+
+static struct thread *add_thread(struct task_table *tasks, uint64_t time, struct process *process,
+                                 uint32_t tid, const char *name)
+{
+    tasks_exit(tasks, tid); /* an earlier owner of the number, whose exit was lost */
+    struct thread *thread = allocate(1, sizeof *thread);
+    *thread = (struct thread){.tid = tid, .recorded_id = NONE, .task = NONE, .start_time = time};
+    snprintf(thread->name, sizeof thread->name, "%s", name);
+    thread->index = vector_push(&tasks->threads, thread);
+    *map_slot(&tasks->by_tid, tid) = thread->index;
+    join(tasks, thread, process);
+    return thread;
+}
+
+/* A process may outlive its first thread. */
+static struct thread *any_live_thread(const struct task_table *tasks, uint32_t pid)
+{
+    struct thread *first = tasks_find(tasks, pid);
+    if (first && !first->has_ended)
+        return first;
+    vector_for (thread, &tasks->threads)
+        if (!(*thread)->has_ended && (*thread)->process->pid == pid)
+            return *thread;
+    return NULL;
+}
+
+struct thread *tasks_get(struct task_table *tasks, uint64_t time, uint32_t pid, uint32_t tid)
+{
+    struct thread *thread = tasks_find(tasks, tid);
+    if (thread && thread->process->pid == pid)
+        return thread;
+    AUTO_FREE char *found_name = file_read_text("/proc/%u/task/%u/comm", pid, tid);
+    const char *name = found_name ? found_name : "[unknown]";
+    struct thread *sibling = any_live_thread(tasks, pid);
+    struct process *process = sibling ? sibling->process : process_create(pid, name);
+    process->maps_in_doubt |= !sibling;
+    return add_thread(tasks, time, process, tid, name);
+}
+
+void tasks_fork(struct task_table *tasks, uint64_t time, uint32_t pid, uint32_t tid,
+                uint32_t parent_pid, uint32_t parent_tid)
+{
+    const struct thread *parent = tasks_get(tasks, time, parent_pid, parent_tid);
+    struct process *process = parent->process;
+    if (pid != parent_pid) {
+        process = process_create(pid, parent->process->name);
+        address_space_copy(&process->space, &parent->process->space);
+        process->maps_in_doubt = parent->process->maps_in_doubt;
+    }
+    add_thread(tasks, time, process, tid, parent->name);
+}
+
+void tasks_exec(struct task_table *tasks, uint64_t time, uint32_t pid, const char *name)
+{
+    struct process *process = process_create(pid, name);
+    process->in_exec = true;
+    /* Whichever thread called exec is the only one left, and now has the process's number. */
+    struct thread *thread = any_live_thread(tasks, pid);
+    if (!thread) {
+        add_thread(tasks, time, process, pid, name);
+        return;
+    }
+    if (thread->tid != pid) {
+        map_remove(&tasks->by_tid, thread->tid);
+        thread->tid = pid;
+        *map_slot(&tasks->by_tid, pid) = thread->index;
+    }
+    stop_counting(tasks, thread->process);
+    release(thread->process);
+    join(tasks, thread, process);
+    thread->recorded_id = NONE;
+    snprintf(thread->name, sizeof thread->name, "%s", name);
+}
+
+static void record_thread(struct task_table *tasks, const struct thread *thread)
+{
+    struct thread_record record = {thread->process->recorded_id, thread->tid, thread->task,
+                                   thread->start_time, thread->name};
+    recorder_add_thread(tasks->recorder, thread->recorded_id, &record);
+}
+
+void tasks_rename(struct task_table *tasks, struct thread *thread, const char *name)
+{
+    if (strncmp(thread->name, name, sizeof thread->name) == 0)
+        return;
+    snprintf(thread->name, sizeof thread->name, "%s", name);
+    if (thread->recorded_id != NONE)
+        record_thread(tasks, thread);
+}
+
+void tasks_exit(struct task_table *tasks, uint32_t tid)
+{
+    struct thread *thread = tasks_find(tasks, tid);
+    if (thread && !thread->has_ended) {
+        thread->has_ended = true;
+        stop_counting(tasks, thread->process);
+    }
+}
+
+uint32_t tasks_record_id(struct task_table *tasks, struct thread *thread)
+{
+    if (thread->recorded_id != NONE)
+        return thread->recorded_id;
+    struct process *process = thread->process;
+    if (process->recorded_id == NONE) {
+        process->recorded_id = tasks->recorded_processes++;
+        recorder_add_process(tasks->recorder, process->recorded_id,
+                             &(struct process_record){process->pid, process->name});
+    }
+    thread->recorded_id = tasks->recorded_threads++;
+    if (thread->task == NONE)
+        thread->task = thread->recorded_id;
+    record_thread(tasks, thread);
+    return thread->recorded_id;
+}
+
+void tasks_forget(struct task_table *tasks, struct thread *thread)
+{
+    if (map_get(&tasks->by_tid, thread->tid) == thread->index)
+        map_remove(&tasks->by_tid, thread->tid);
+    struct thread *moved = tasks->threads.items[--tasks->threads.count];
+    if (moved != thread) {
+        if (map_get(&tasks->by_tid, moved->tid) == moved->index)
+            *map_slot(&tasks->by_tid, moved->tid) = thread->index;
+        moved->index = thread->index;
+        tasks->threads.items[moved->index] = moved;
+    }
+    release(thread->process);
+    free(thread);
+}
+
+void task_table_deinit(struct task_table *tasks)
+{
+    while (tasks->threads.count)
+        tasks_forget(tasks, vector_last(&tasks->threads));
+    vector_deinit(&tasks->threads);
+    map_deinit(&tasks->by_tid);
+}

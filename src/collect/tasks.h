@@ -1,0 +1,55 @@
+/* The program's processes and threads, followed through fork, exec and exit. */
+#pragma once
+
+#include "base/map.h"
+#include "collect/address_space.h"
+#include "result/recorder.h"
+
+#define TASK_NAME_SIZE 16
+
+struct process {
+    uint32_t pid;
+    uint32_t recorded_id; /* NONE until it is needed */
+    char *name;
+    uint32_t live_threads, known_threads;
+    struct address_space space;
+    struct module *generated_code;
+    bool in_exec;       /* its registers may still be those of the old program */
+    bool maps_in_doubt; /* some of its events were lost */
+};
+
+struct thread {
+    uint32_t tid, index;
+    uint32_t recorded_id, task; /* NONE until they are needed */
+    struct process *process;
+    char name[TASK_NAME_SIZE];
+    uint64_t start_time;
+    struct clock_record clock; /* the last reading, or the final one as it arrives */
+    bool has_ended, has_final_clock, clock_is_unrecorded;
+    uint32_t flushes_since_end;
+};
+
+struct task_table {
+    struct recorder *recorder;
+    VECTOR(struct thread *) threads; /* with those lately ended, whose clocks are yet to come */
+    struct map by_tid;
+    uint32_t live_threads, live_processes;
+    uint32_t recorded_threads, recorded_processes;
+};
+
+/* NULL if unknown. */
+struct thread *tasks_find(const struct task_table *tasks, uint32_t tid);
+/* A thread whose start was not seen is added, with its process's mappings in doubt. */
+struct thread *tasks_get(struct task_table *tasks, uint64_t time, uint32_t pid, uint32_t tid);
+
+void tasks_fork(struct task_table *tasks, uint64_t time, uint32_t pid, uint32_t tid,
+                uint32_t parent_pid, uint32_t parent_tid);
+void tasks_exec(struct task_table *tasks, uint64_t time, uint32_t pid, const char *name);
+void tasks_rename(struct task_table *tasks, struct thread *thread, const char *name);
+void tasks_exit(struct task_table *tasks, uint32_t tid);
+
+/* The thread's number in the recording, where it is defined if it is not yet. */
+uint32_t tasks_record_id(struct task_table *tasks, struct thread *thread);
+/* Moves the last thread of the table into this one's place. */
+void tasks_forget(struct task_table *tasks, struct thread *thread);
+void task_table_deinit(struct task_table *tasks);

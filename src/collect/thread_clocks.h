@@ -1,0 +1,25 @@
+/*
+ * Records the kernel's own count of each thread's CPU time. What the count has and the samples
+ * lack is the time that could not be sampled.
+ */
+#pragma once
+
+#include "collect/tasks.h"
+
+struct thread_clocks {
+    struct task_table *tasks;
+    uint64_t interval;
+    uint64_t unexplained_at_last_poll;
+    size_t next_to_poll;
+};
+
+/* Takes one CPU's share of an ended thread's time. */
+void thread_clocks_add_final(struct thread_clocks *clocks, uint64_t time, uint32_t tid,
+                             uint64_t cpu_time);
+
+/*
+ * Records the clocks of ended threads, and forgets those threads. Live ones are read too, if
+ * `unexplained`, the CPU time so far that no sample stands for, has grown.
+ */
+void thread_clocks_flush(struct thread_clocks *clocks, uint64_t time, uint64_t unexplained,
+                         bool is_last);

@@ -1,0 +1,19 @@
+/* The export formats. */
+#pragma once
+
+#include "base/error.h"
+#include "query/view.h"
+#include "report/output.h"
+
+struct export_format {
+    const char *name, *description;
+    const char *extension; /* of the file that it writes in place of a terminal; NULL if it is fit
+                              for one */
+    struct error *(*write)(struct output *output, const struct view *view);
+};
+
+extern const struct export_format export_formats[];
+extern const size_t export_format_count;
+
+/* Each is in the file of its name. */
+struct error *export_folded(struct output *output, const struct view *view);

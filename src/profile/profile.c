@@ -1,0 +1,18 @@
+#include "profile/profile.h"
+
+const char *run_status_name(enum run_status status)
+{
+    static const char *const names[] = {"complete", "running", "interrupted"};
+    return names[status];
+}
+
+void profile_deinit(struct profile *profile)
+{
+#define FREE_COLUMN(name) vector_deinit(&profile->name);
+    if (!profile->cache.bytes.size) {
+        PROFILE_COLUMNS(FREE_COLUMN)
+    }
+    mapped_file_deinit(&profile->cache);
+    free(profile->result);
+    *profile = (struct profile){0};
+}

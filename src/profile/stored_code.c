@@ -1,0 +1,127 @@
+#include "profile/stored_code.h"
+
+#include "profile/stored_file.h"
+#include "result/folder.h"
+
+#define CODE_MAGIC "DWELLCOD"
+
+enum {
+    RECORD_CODE_MODULE = 1,
+    RECORD_CODE_PIECES,
+};
+
+struct module_code *stored_code_for(struct stored_code *store, const char *key)
+{
+    uint32_t index = intern_string(&store->keys, key);
+    if (index == store->modules.count)
+        vector_push(&store->modules, module_code_create(key));
+    return store->modules.items[index];
+}
+
+static void write_module(struct container_writer *writer, const struct module_code *code)
+{
+    AUTO_BUFFER struct buffer out = {0};
+    buffer_string(&out, code->key);
+    buffer_varint(&out, code->machine);
+    buffer_varint(&out, code->build_date);
+    buffer_varint(&out, code->stamps.count - 1);
+    for (uint32_t i = 1; i < code->stamps.count; i++) {
+        buffer_string(&out, interned(&code->files, i));
+        buffer_string(&out, code->stamps.items[i].checksum);
+        buffer_varint(&out, code->stamps.items[i].was_changed);
+    }
+    container_add(writer, RECORD_CODE_MODULE, &out);
+}
+
+static void write_pieces(struct container_writer *writer, const struct module_code *code)
+{
+    AUTO_BUFFER struct buffer head = {0};
+    struct buffer columns[2] = {0};
+    vector_for (piece, &code->pieces) {
+        uint64_t fields[] = {piece->start, piece->size, piece->bytes.count, piece->rows.count};
+        buffer_varints(&columns[0], fields, COUNT_OF(fields));
+        struct code_row last = {0};
+        vector_for (row, &piece->rows) {
+            buffer_varint(&columns[0], row->offset - last.offset);
+            buffer_varint(&columns[0], row->file);
+            buffer_signed_varint(&columns[0], (int64_t)row->line - last.line);
+            last = *row;
+        }
+        buffer_append(&columns[1], piece->bytes.items, piece->bytes.count);
+        if (columns[1].count >= CHUNK_GOAL || piece == &vector_last(&code->pieces)) {
+            buffer_string(&head, code->key);
+            container_add_columns(writer, RECORD_CODE_PIECES, &head, columns, COUNT_OF(columns));
+        }
+    }
+    vector_deinit(&columns[0]);
+    vector_deinit(&columns[1]);
+}
+
+struct error *stored_code_save(const struct stored_code *store, const char *result)
+{
+    struct container_writer writer;
+    container_writer_init(&writer, CODE_MAGIC);
+    vector_for (code, &store->modules) {
+        write_module(&writer, *code);
+        write_pieces(&writer, *code);
+    }
+    return stored_file_save(&writer, result, RESULT_CODE);
+}
+
+static void read_module(struct module_code *code, struct cursor *in)
+{
+    code->machine = (uint32_t)cursor_varint(in);
+    code->build_date = cursor_varint(in);
+    for (uint64_t left = cursor_varint(in); left && !in->overrun; left--) {
+        const char *path = cursor_string(in);
+        uint32_t file = module_code_add_file(code, path, cursor_string(in));
+        code->stamps.items[file].was_changed = cursor_varint(in);
+    }
+}
+
+static void read_pieces(struct module_code *code, struct cursor *record)
+{
+    struct cursor in = cursor_over(cursor_block(record)), bytes = cursor_over(cursor_block(record));
+    AUTO_VECTOR VECTOR(struct code_piece) pieces = {0};
+    while (cursor_remaining(&in)) {
+        struct code_piece piece = {.start = cursor_varint(&in)};
+        piece.size = cursor_index(&in, NONE);
+        struct bytes own = cursor_take(&bytes, cursor_index(&in, (size_t)piece.size + 1));
+        buffer_append(&piece.bytes, own.data, own.size);
+        struct code_row row = {0};
+        for (uint64_t left = cursor_varint(&in); left && !in.overrun; left--) {
+            row.offset += (uint32_t)cursor_varint(&in);
+            row.file = cursor_index(&in, code->stamps.count);
+            row.line += (uint32_t)cursor_signed_varint(&in);
+            vector_push(&piece.rows, row);
+        }
+        vector_push(&pieces, piece);
+    }
+    module_code_add_pieces(code, pieces.items, pieces.count);
+    if (in.overrun || bytes.overrun)
+        cursor_fail(record);
+}
+
+static bool read_record(void *store, unsigned type, struct cursor *in)
+{
+    if (type == RECORD_CODE_MODULE)
+        read_module(stored_code_for(store, cursor_string(in)), in);
+    else if (type == RECORD_CODE_PIECES)
+        read_pieces(stored_code_for(store, cursor_string(in)), in);
+    return !in->overrun;
+}
+
+struct error *stored_code_load(struct stored_code *store, const char *result)
+{
+    *store = (struct stored_code){0};
+    return stored_file_load(result, RESULT_CODE, CODE_MAGIC, read_record, store,
+                            &store->is_damaged);
+}
+
+void stored_code_deinit(struct stored_code *store)
+{
+    vector_for (code, &store->modules)
+        module_code_destroy(*code);
+    vector_deinit(&store->modules);
+    intern_table_deinit(&store->keys);
+}

@@ -1,0 +1,22 @@
+/* The names that finalize has stored in a result. Zeroed is empty. */
+#pragma once
+
+#include "base/error.h"
+#include "result/records.h"
+#include "symbols/names.h"
+
+struct stored_names {
+    VECTOR(struct module_names *) modules;
+    struct intern_table keys; /* in the same order */
+    bool is_damaged;
+};
+
+/* What a module's names and code are filed under. The caller frees it. */
+char *stored_module_key(const struct module_record *module);
+
+/* A result with no names yet gives none. */
+MUST_CHECK struct error *stored_names_load(struct stored_names *store, const char *result);
+MUST_CHECK struct error *stored_names_save(const struct stored_names *store, const char *result);
+/* Adds an empty entry if there is none. */
+struct module_names *stored_names_for(struct stored_names *store, const char *key);
+void stored_names_deinit(struct stored_names *store);

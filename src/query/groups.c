@@ -1,0 +1,131 @@
+#include "query/groups.h"
+
+/* Up to this many sums, an array is quicker than a hash table. */
+#define MOST_DENSE_CELLS (8 * MIB)
+
+/* Frames, or threads, that the keys cannot tell apart. */
+struct classes {
+    uint32_t *of_member;
+    u32_vector first_member;
+};
+
+static struct classes classify(const struct view *view, const struct key_list *keys,
+                               bool of_threads)
+{
+    size_t count = of_threads ? view->profile->threads.count : view->frames.count;
+    struct classes classes = {.of_member = allocate(count, sizeof(uint32_t))};
+    vector_push(&classes.first_member, 0);
+    /* Each key splits the classes that the keys before it made. */
+    for (size_t k = 0; k < keys->count; k++) {
+        if (keys->items[k]->is_of_thread != of_threads)
+            continue;
+        CLEANUP(map_deinit) struct map values = {0};
+        CLEANUP(map_deinit) struct map split = {0};
+        classes.first_member.count = 0;
+        for (uint32_t i = 0; i < count; i++) {
+            struct subject subject = {view, of_threads ? NULL : &view->frames.items[i], i};
+            uint32_t *value = map_slot(&values, key_identity(keys->items[k], subject));
+            if (*value == NONE)
+                *value = (uint32_t)values.count;
+            uint32_t *class = map_slot(&split, pair_key(classes.of_member[i], *value));
+            if (*class == NONE)
+                *class = vector_push(&classes.first_member, i);
+            classes.of_member[i] = *class;
+        }
+    }
+    return classes;
+}
+
+static void classes_deinit(struct classes *classes)
+{
+    free(classes->of_member);
+    vector_deinit(&classes->first_member);
+}
+
+struct grouping {
+    const struct view *view;
+    struct time_bins bins;
+    struct classes frames, threads;
+    uint32_t *cell_of_stack; /* its frame's class and its activity */
+    struct map group_by_classes;
+    struct groups groups;
+};
+
+/* A lane is one class of threads in one bin. */
+static void add_time(struct grouping *work, uint32_t lane, uint32_t cell, uint64_t time)
+{
+    uint32_t thread_class = lane / work->bins.count;
+    uint32_t frame_class = cell / ACTIVITY_COUNT;
+    uint32_t *index = map_slot(&work->group_by_classes, pair_key(lane, frame_class));
+    if (*index == NONE)
+        *index = vector_push(
+            &work->groups,
+            {.subject = {work->view,
+                         &work->view->frames.items[work->frames.first_member.items[frame_class]],
+                         work->threads.first_member.items[thread_class]},
+             .bin = lane % work->bins.count});
+    work->groups.items[*index].time += time;
+    work->groups.items[*index].by_activity[cell % ACTIVITY_COUNT] += time;
+}
+
+static void add_samples(struct grouping *work)
+{
+    const struct profile *profile = work->view->profile;
+    size_t width = work->frames.first_member.count * ACTIVITY_COUNT;
+    size_t cells = width * work->threads.first_member.count * work->bins.count;
+    double bins_per_unit = (double)profile->run.time_unit / (double)work->bins.width;
+    double first_bin = (double)work->bins.start / (double)work->bins.width;
+    AUTO_FREE uint64_t *sums = cells <= MOST_DENSE_CELLS ? allocate(cells, sizeof *sums) : NULL;
+    for (size_t i = 0; i < profile->sample_nodes.count; i++) {
+        uint32_t stack = view_sample_stack(work->view, i),
+                 weight = view_sample_weight(work->view, i);
+        double bin = MAX(profile->sample_times.items[i] * bins_per_unit - first_bin, 0);
+        uint32_t lane =
+            work->threads.of_member[profile->sample_threads.items[i]] * work->bins.count +
+            (uint32_t)MIN(bin, work->bins.count - 1);
+        if (stack != NONE && sums)
+            sums[lane * width + work->cell_of_stack[stack]] += weight;
+        else if (stack != NONE && weight)
+            add_time(work, lane, work->cell_of_stack[stack], weight);
+    }
+    for (size_t i = 0; sums && i < cells; i++)
+        if (sums[i])
+            add_time(work, (uint32_t)(i / width), (uint32_t)(i % width), sums[i]);
+}
+
+static int by_most_time(const void *a, const void *b)
+{
+    const struct group *left = a, *right = b;
+    return COMPARE(right->time, left->time) ?: COMPARE(left->subject.frame, right->subject.frame)
+                                            ?: COMPARE(left->subject.thread, right->subject.thread);
+}
+
+struct groups group_samples_in_bins(const struct view *view, const struct key_list *keys,
+                                    struct time_bins bins)
+{
+    AUTO_FREE uint32_t *cells = allocate_indexes(view->stacks.count);
+    struct grouping work = {
+        view, bins, classify(view, keys, false), classify(view, keys, true), cells, {0}, {0}};
+    AUTO_FREE uint8_t *activities = classify_stacks(view);
+    for (size_t i = 0; i < view->stacks.count; i++)
+        cells[i] =
+            work.frames.of_member[view->stacks.items[i].frame] * ACTIVITY_COUNT + activities[i];
+
+    if (work.threads.first_member.count > 1 || bins.count > 1)
+        add_samples(&work);
+    else
+        for (size_t i = 0; i < view->stacks.count; i++)
+            if (view->self_times[i])
+                add_time(&work, 0, cells[i], view->self_times[i]);
+    vector_sort(&work.groups, by_most_time);
+
+    classes_deinit(&work.frames);
+    classes_deinit(&work.threads);
+    map_deinit(&work.group_by_classes);
+    return work.groups;
+}
+
+struct groups group_samples(const struct view *view, const struct key_list *keys)
+{
+    return group_samples_in_bins(view, keys, (struct time_bins){0, UINT64_MAX, 1});
+}

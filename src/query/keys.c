@@ -1,0 +1,184 @@
+#include "query/keys.h"
+
+#include <stdio.h>
+
+#include "base/text.h"
+
+#define OF_FUNCTION                                                                                \
+    (KEY_BIT(KEY_MODULE) | KEY_BIT(KEY_FULL_NAME) | KEY_BIT(KEY_SOURCE_FILE) |                     \
+     KEY_BIT(KEY_START_ADDRESS))
+
+const struct group_key group_keys[KEY_COUNT] = {
+    [KEY_FUNCTION] = {"function", "Function", false, OF_FUNCTION},
+    [KEY_FULL_NAME] = {"function-full", "Function (Full)", false, OF_FUNCTION},
+    [KEY_MANGLED_NAME] = {"function-mangled", "Function (Mangled)", false, OF_FUNCTION},
+    [KEY_START_ADDRESS] = {"function-start-address", "Start Address", false, OF_FUNCTION},
+    [KEY_MODULE] = {"module", "Module", false, KEY_BIT(KEY_MODULE_PATH)},
+    [KEY_MODULE_PATH] = {"module-path", "Module Path", false, KEY_BIT(KEY_MODULE)},
+    [KEY_SOURCE_FILE] = {"source-file", "Source File", false, KEY_BIT(KEY_SOURCE_PATH)},
+    [KEY_SOURCE_PATH] = {"source-file-path", "Source File Path", false, KEY_BIT(KEY_SOURCE_FILE)},
+    [KEY_SOURCE_LINE] = {"source-line", "Source Line", false, KEY_BIT(KEY_SOURCE_FILE)},
+    [KEY_ADDRESS] = {"address", "Address", false,
+                     KEY_BIT(KEY_MODULE) | KEY_BIT(KEY_FUNCTION) | KEY_BIT(KEY_SOURCE_FILE) |
+                         KEY_BIT(KEY_SOURCE_LINE)},
+    [KEY_THREAD] = {"thread", "Thread", true, KEY_BIT(KEY_THREAD_ID) | KEY_BIT(KEY_PROCESS_ID)},
+    [KEY_THREAD_ID] = {"thread-id", "TID", true, KEY_BIT(KEY_THREAD) | KEY_BIT(KEY_PROCESS_ID)},
+    [KEY_PROCESS] = {"process", "Process", true, KEY_BIT(KEY_PROCESS_ID)},
+    [KEY_PROCESS_ID] = {"process-id", "PID", true, 0},
+};
+
+struct error *key_find(const char *name, const struct group_key **key)
+{
+    AUTO_BUFFER struct buffer choices = {0};
+    if (same_word(name, "source-function"))
+        name = group_keys[KEY_FUNCTION].name; /* a function's pieces are always one row */
+    for (*key = group_keys; *key < group_keys + KEY_COUNT; ++*key) {
+        if (same_word(name, (*key)->name) || same_word(name, (*key)->title))
+            return NULL;
+        buffer_format(&choices, "%s%s", choices.count ? ", " : "", (*key)->name);
+    }
+    return error_new("there is no column '%s' to group or filter by.\nChoose from: %s", name,
+                     buffer_as_string(&choices));
+}
+
+static const struct profile_thread *thread_of(struct subject subject)
+{
+    return &subject.view->profile->threads.items[subject.thread];
+}
+
+static const struct profile_process *process_of(struct subject subject)
+{
+    return &subject.view->profile->processes.items[thread_of(subject)->process];
+}
+
+static uint64_t address_of(struct subject subject)
+{
+    return subject.view->profile->locations.items[subject.frame->location].address;
+}
+
+uint64_t key_identity(const struct group_key *key, struct subject subject)
+{
+    switch (key_id_of(key)) {
+    case KEY_MODULE:
+    case KEY_MODULE_PATH:
+        return view_function_of(subject.view, subject.frame)->module;
+    case KEY_SOURCE_FILE:
+    case KEY_SOURCE_PATH:
+        return subject.frame->file;
+    case KEY_SOURCE_LINE:
+        return pair_key(subject.frame->file, subject.frame->line);
+    case KEY_ADDRESS:
+        return address_of(subject) ? pair_key(1, subject.frame->location) : subject.frame->function;
+    case KEY_THREAD:
+        return subject.thread;
+    case KEY_THREAD_ID:
+        return thread_of(subject)->task;
+    case KEY_PROCESS:
+        return thread_of(subject)->process;
+    case KEY_PROCESS_ID:
+        return process_of(subject)->pid;
+    default:
+        return subject.frame->function;
+    }
+}
+
+static struct value file_value(const struct profile *profile, uint32_t file, enum key_id key)
+{
+    const struct profile_file *entry = &profile->files.items[file];
+    return text_or_unknown(
+        profile_text(profile, key == KEY_SOURCE_FILE ? entry->name : entry->path));
+}
+
+struct value function_value(const struct view *view, uint32_t function, enum key_id key)
+{
+    const struct profile *profile = view->profile;
+    const struct view_function *own = &view->functions.items[function];
+    const struct profile_module *module = &profile->modules.items[own->module];
+    switch (key) {
+    case KEY_FUNCTION:
+        return text_value(own->name);
+    case KEY_FULL_NAME:
+        return text_value(own->full_name);
+    case KEY_MANGLED_NAME:
+        return text_value(own->mangled_name);
+    case KEY_START_ADDRESS:
+        return address_or_unknown(own->start);
+    case KEY_MODULE:
+    case KEY_MODULE_PATH:
+        return text_value(profile_text(profile, key == KEY_MODULE ? module->name : module->path));
+    case KEY_SOURCE_FILE:
+    case KEY_SOURCE_PATH:
+        return file_value(profile, own->file, key);
+    default:
+        return BLANK_VALUE;
+    }
+}
+
+static struct value count_or_unknown(uint64_t count)
+{
+    return count ? count_value(count) : UNKNOWN_VALUE;
+}
+
+struct value key_value(const struct group_key *key, struct subject subject)
+{
+    static _Thread_local char thread_label[128];
+    const struct profile *profile = subject.view->profile;
+    switch (key_id_of(key)) {
+    case KEY_SOURCE_FILE:
+    case KEY_SOURCE_PATH:
+        return file_value(profile, subject.frame->file, key_id_of(key));
+    case KEY_SOURCE_LINE:
+        return count_or_unknown(subject.frame->line);
+    case KEY_ADDRESS:
+        return address_or_unknown(address_of(subject));
+    case KEY_THREAD: {
+        const char *name = profile_text(profile, thread_of(subject)->name);
+        int length = snprintf(thread_label, sizeof thread_label, "%s (TID: %u)", name,
+                              thread_of(subject)->tid);
+        return text_value(
+            thread_of(subject)->tid && length < (int)sizeof thread_label ? thread_label : name);
+    }
+    case KEY_THREAD_ID:
+        return count_or_unknown(thread_of(subject)->tid);
+    case KEY_PROCESS:
+        return text_value(profile_text(profile, process_of(subject)->name));
+    case KEY_PROCESS_ID:
+        return count_or_unknown(process_of(subject)->pid);
+    default:
+        return function_value(subject.view, subject.frame->function, key_id_of(key));
+    }
+}
+
+static bool value_is(enum key_id key, struct subject subject, const char *text)
+{
+    struct value value = key_value(&group_keys[key], subject);
+    if (value.kind == VALUE_TEXT)
+        return equal(value.text, text);
+    if (value.kind == VALUE_UNKNOWN)
+        return strcasecmp(text, "[Unknown]") == 0;
+    char *end;
+    uint64_t number = strtoull(text, &end, value.kind == VALUE_ADDRESS ? 16 : 10);
+    return *text && !*end && number == (uint64_t)value.number;
+}
+
+bool key_matches(const struct group_key *key, struct subject subject, const char *text)
+{
+    if (value_is(key_id_of(key), subject, text))
+        return true;
+    switch (key_id_of(key)) {
+    case KEY_FUNCTION:
+        return equal(view_function_of(subject.view, subject.frame)->label, text) ||
+               value_is(KEY_FULL_NAME, subject, text) || value_is(KEY_MANGLED_NAME, subject, text);
+    case KEY_MODULE:
+        return value_is(KEY_MODULE_PATH, subject, text);
+    case KEY_SOURCE_FILE:
+        return value_is(KEY_SOURCE_PATH, subject, text);
+    case KEY_THREAD:
+        return equal(profile_text(subject.view->profile, thread_of(subject)->name), text) ||
+               value_is(KEY_THREAD_ID, subject, text);
+    case KEY_PROCESS:
+        return value_is(KEY_PROCESS_ID, subject, text);
+    default:
+        return false;
+    }
+}

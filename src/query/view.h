@@ -1,0 +1,102 @@
+/*
+ * A profile as a query wants to see it: its stacks with inlined calls, loops and system frames
+ * shown or folded away, and its samples narrowed by filters. Every report starts from one.
+ */
+#pragma once
+
+#include "base/arena.h"
+#include "profile/profile.h"
+
+enum stack_mode {
+    STACKS_ALL,
+    STACKS_USER_PLUS_ONE, /* of a run of system frames, only the first */
+    STACKS_USER_ONLY,
+};
+
+struct group_key;
+
+struct filter {
+    const struct group_key *key;
+    const char *value;
+    bool excludes;
+};
+
+/* Zeroed shows everything. */
+struct view_options {
+    bool folds_inlined;
+    bool counts_samples; /* every "time" is then a number of samples */
+    enum stack_mode stack_mode;
+    VECTOR(struct filter) filters;
+    uint64_t begin_time, end_time; /* an end of 0 is the end of the run */
+};
+
+struct view_function {
+    const char *name, *full_name, *mangled_name, *other_names, *label;
+    uint32_t module, file, line;
+    enum function_kind kind;
+    uint64_t start;
+};
+
+struct view_frame {
+    uint32_t function, file, line;
+    uint32_t location;
+    bool is_inlined;
+};
+
+/* A frame and all its callers. A parent comes first; a root's is NONE. */
+struct view_stack {
+    uint32_t parent, frame;
+};
+
+struct view {
+    const struct profile *profile;
+    const struct view_options *options;
+    VECTOR(struct view_function) functions;
+    VECTOR(struct view_frame) frames;
+    VECTOR(struct view_stack) stacks;
+
+    /* The samples that pass the filters. */
+    uint32_t *stack_of_node; /* NONE if its samples are filtered out */
+    bool *thread_is_shown;
+    uint32_t first_time, last_time; /* in the profile's unit */
+    uint64_t *self_times;           /* by stack */
+    uint64_t total_time, unfiltered_time;
+
+    struct arena strings;
+};
+
+void view_init(struct view *view, const struct profile *profile,
+               const struct view_options *options);
+void view_deinit(struct view *view);
+
+/* The sample's stack, or NONE if it is filtered out. */
+static inline uint32_t view_sample_stack(const struct view *view, size_t sample)
+{
+    const struct profile *profile = view->profile;
+    uint32_t time = profile->sample_times.items[sample];
+    if (time < view->first_time || time > view->last_time ||
+        !view->thread_is_shown[profile->sample_threads.items[sample]])
+        return NONE;
+    return view->stack_of_node[profile->sample_nodes.items[sample]];
+}
+
+static inline uint32_t view_sample_weight(const struct view *view, size_t sample)
+{
+    const struct profile *profile = view->profile;
+    return view->options->counts_samples ? sample < profile->run.sample_count
+                                         : profile->sample_weights.items[sample];
+}
+
+static inline const struct view_frame *view_leaf(const struct view *view, uint32_t stack)
+{
+    return &view->frames.items[view->stacks.items[stack].frame];
+}
+
+static inline const struct view_function *view_function_of(const struct view *view,
+                                                           const struct view_frame *frame)
+{
+    return &view->functions.items[frame->function];
+}
+
+/* By stack: its own time and that of all that it calls. The caller frees it. */
+uint64_t *view_total_times(const struct view *view);

@@ -1,0 +1,47 @@
+#include "report/reports.h"
+
+#include "base/text.h"
+#include "report/render.h"
+
+#define ROWS_ON_A_SCREEN 30
+
+const struct report_type report_types[] = {
+    {"summary", "Times, the top hotspots, and a verdict on the result itself",
+     .write = write_summary},
+    {"hotspots", "Time by function, or by any other grouping", build_hotspots, .can_group = true,
+     .can_compare = true},
+    {"top-down", "The call tree", .build = build_top_down},
+    {"callstacks", "Each function's time, by the stack that led to it", .build = build_callstacks},
+    {"gprof-cc", "Each function with its callers and callees", .build = build_gprof_cc},
+    {"timeline", "CPU time over the run", build_timeline, .can_group = true},
+    {"modules", "What is known of each binary, and where it was looked for",
+     .build = build_modules},
+};
+const size_t report_type_count = COUNT_OF(report_types);
+
+struct error *report_write(struct output *output, const struct report_type *type,
+                           const struct report_request *request)
+{
+    if (request->keys.count && !type->can_group)
+        return error_new(
+            "the %s report cannot be grouped.\n"
+            "Use: dwell report hotspots --group-by %s, or narrow this one with --filter.",
+            type->name, request->keys.items[0]->name);
+    if (type->write)
+        return type->write(output, request);
+
+    CLEANUP(table_deinit)
+    struct table table = {.view = request->views, .is_for_reading = output->format == FORMAT_TEXT};
+    TRY((request->view_count > 1 ? build_difference : type->build)(&table, request));
+    struct arrangement arrangement = request->arrangement;
+    if (arrangement.columns.count && equal(arrangement.columns.items[0], "?")) {
+        vector_for (column, &table.columns)
+            output_paragraph(output, "", column->title);
+        return NULL;
+    }
+    if (request->is_brief && table.is_long)
+        arrangement.limit = ROWS_ON_A_SCREEN;
+    TRY(table_arrange(&table, &arrangement));
+    render_table(output, &table);
+    return NULL;
+}

@@ -1,0 +1,40 @@
+/* The report types. */
+#pragma once
+
+#include "query/groups.h"
+#include "report/output.h"
+#include "report/table.h"
+
+struct report_request {
+    const struct view *views; /* two for a difference */
+    size_t view_count;
+    struct key_list keys; /* empty for the report's own choice */
+    struct arrangement arrangement;
+    bool is_brief; /* for a screen: what is minor is left out, with a note */
+    bool hides_shortfalls;
+    uint32_t bin_count;
+};
+
+struct report_type {
+    const char *name, *description;
+    /* One of these two is set. */
+    struct error *(*build)(struct table *table, const struct report_request *request);
+    struct error *(*write)(struct output *output, const struct report_request *request);
+    bool can_group, can_compare;
+};
+
+extern const struct report_type report_types[];
+extern const size_t report_type_count;
+
+MUST_CHECK struct error *report_write(struct output *output, const struct report_type *type,
+                                      const struct report_request *request);
+
+/* Each is in the file of its name. */
+struct error *write_summary(struct output *output, const struct report_request *request);
+struct error *build_hotspots(struct table *table, const struct report_request *request);
+struct error *build_difference(struct table *table, const struct report_request *request);
+struct error *build_top_down(struct table *table, const struct report_request *request);
+struct error *build_callstacks(struct table *table, const struct report_request *request);
+struct error *build_gprof_cc(struct table *table, const struct report_request *request);
+struct error *build_timeline(struct table *table, const struct report_request *request);
+struct error *build_modules(struct table *table, const struct report_request *request);

@@ -1,0 +1,173 @@
+#include "report/summary.h"
+
+#include <inttypes.h>
+
+#include "base/clock.h"
+#include "report/columns.h"
+#include "report/format.h"
+#include "result/folder.h"
+
+#define TOP_HOTSPOTS 5
+
+static void add(struct summary *summary, unsigned level, const char *title, const char *key,
+                struct value value)
+{
+    vector_push(&summary->metrics, {level, title, key, value, false});
+}
+
+static struct value share_value(double share)
+{
+    return (struct value){.kind = VALUE_PERCENT, .percent = 100 * share};
+}
+
+static void add_size(struct summary *summary, const char *title, const char *key, uint64_t bytes)
+{
+    AUTO_BUFFER struct buffer text = {0};
+    format_size(&text, bytes);
+    add(summary, 1, title, NULL,
+        text_value(arena_string(&summary->strings, buffer_as_string(&text))));
+    add(summary, 1, NULL, key, count_value(bytes));
+}
+
+static struct value date_value(struct summary *summary, uint64_t date)
+{
+    time_t seconds = (time_t)(date / SECOND);
+    struct tm parts;
+    char text[64];
+    strftime(text, sizeof text, "%F %T UTC", gmtime_r(&seconds, &parts));
+    return text_value(arena_string(&summary->strings, text));
+}
+
+static struct value hotspot_cell(const struct table *table, size_t row, int field)
+{
+    const struct group *group = &((const struct groups *)table->data)->items[row];
+    if (field >= FIELD_TIME)
+        return time_cell(table, group->time, field);
+    if (!group->subject.view)
+        return field == KEY_FUNCTION ? text_value("[Others]") : BLANK_VALUE;
+    return subject_cell(table, group->subject, field);
+}
+
+static void add_times_and_hotspots(struct summary *summary, const struct view *view)
+{
+    struct key_list keys = keys_or_function(NULL);
+    struct groups *groups = allocate(1, sizeof *groups);
+    *groups = group_samples(view, &keys);
+    uint64_t by_activity[ACTIVITY_COUNT] = {0}, others = 0;
+    for (size_t i = 0; i < groups->count; i++) {
+        for (int activity = 0; activity < ACTIVITY_COUNT; activity++)
+            by_activity[activity] += groups->items[i].by_activity[activity];
+        others += i < TOP_HOTSPOTS ? 0 : groups->items[i].time;
+    }
+    groups->count = MIN(groups->count, TOP_HOTSPOTS);
+    if (others)
+        vector_push(groups, {.time = others});
+
+    struct table *table = &summary->hotspots;
+    *table = (struct table){.view = view,
+                            .is_for_reading = true,
+                            .row_count = groups->count,
+                            .cell = hotspot_cell,
+                            .data = groups,
+                            .deinit_data = vector_deinit};
+    add_key_columns(table, &keys);
+    table_add_column(table, "Module", KEY_MODULE, 0);
+    table_add_column(table, "CPU Time", FIELD_TIME, 0);
+    table_add_column(table, "% of CPU Time(%)", FIELD_SHARE, COLUMN_BAR);
+    error_destroy(table_arrange(table, &(struct arrangement){0}));
+
+    add(summary, 0, "Elapsed Time", "elapsed_seconds",
+        time_value(view->profile->run.progress.time));
+    add(summary, 1, "CPU Time", "cpu_seconds", time_value(view->total_time));
+    add(summary, 2, "Effective Time", "effective_seconds",
+        time_value(by_activity[ACTIVITY_EFFECTIVE]));
+    add(summary, 2, "Spin Time", "spin_seconds", time_value(by_activity[ACTIVITY_SPIN]));
+    add(summary, 2, "Overhead Time", "overhead_seconds",
+        time_value(by_activity[ACTIVITY_OVERHEAD]));
+    add(summary, 1, "Total Thread Count", "threads", count_value(view->profile->run.thread_count));
+    vector_last(&summary->metrics).precedes_hotspots = true;
+}
+
+static void add_platform(struct summary *summary, const struct profile *profile)
+{
+    const struct run_facts *facts = &profile->facts;
+    add(summary, 0, "Collection and Platform Info", NULL, BLANK_VALUE);
+    add(summary, 1, NULL, "analysis", text_value(facts->analysis));
+    add(summary, 1, "Application Command Line", "command", text_value(facts->command));
+    add(summary, 1, "Operating System", "system", text_value(facts->system));
+    add(summary, 1, "Computer Name", "host", text_value(facts->host));
+    add_size(summary, "Result Size", "result_bytes", result_size(profile->result));
+    add(summary, 1, "Collection start time", "start_time", date_value(summary, facts->start_date));
+    if (profile->status == RUN_COMPLETE)
+        add(summary, 1, "Collection stop time", "stop_time",
+            date_value(summary, facts->start_date + profile->run.progress.time));
+    add(summary, 1, "Collector Type", NULL,
+        text_value(arena_format(&summary->strings, "%s, every %g ms", facts->sampler,
+                                (double)facts->interval / (double)MILLISECOND)));
+    add(summary, 1, NULL, "sampler", text_value(facts->sampler));
+    add(summary, 1, NULL, "sampling_interval_seconds", time_value(facts->interval));
+    add(summary, 1, "CPU", NULL, BLANK_VALUE);
+    add(summary, 2, "Name", "cpu_name", text_or_unknown(facts->cpu_name));
+    add(summary, 2, "Logical CPU Count", "cpu_count", count_value(facts->cpu_count));
+}
+
+static void add_program_end(struct summary *summary, const struct profile_run *run)
+{
+    const struct end_record *end = &run->end;
+    bool exited = run->has_end && end->how == PROGRAM_EXITED;
+    bool was_killed = run->has_end && end->how == PROGRAM_KILLED;
+    const char *story = "still running when the collection was ended";
+    if (exited)
+        story = arena_format(&summary->strings, "exited with status %" PRIu64, end->code);
+    if (was_killed)
+        story = arena_format(&summary->strings, "killed by signal %" PRIu64 " (SIG%s)", end->code,
+                             sigabbrev_np((int)end->code) ?: "RT");
+    if (run->has_end)
+        add(summary, 1, "Program", "program_end", text_value(story));
+    add(summary, 1, NULL, "exit_status", exited ? count_value(end->code) : UNKNOWN_VALUE);
+    add(summary, 1, NULL, "signal", was_killed ? count_value(end->code) : UNKNOWN_VALUE);
+}
+
+static void add_quality(struct summary *summary, const struct profile *profile)
+{
+    static const char *const cut_keys[STACK_END_COUNT] = {
+        [STACK_CUT_AT_SIZE] = "stacks_cut_at_copy_size",
+        [STACK_CUT_AT_GAP] = "stacks_cut_at_absent_page",
+        [STACK_NO_RULE] = "stacks_without_unwind_rule",
+        [STACK_BAD_FRAME] = "stacks_with_bad_frame",
+        [STACK_DAMAGED] = "stacks_damaged",
+    };
+    const struct profile_run *run = &profile->run;
+    add(summary, 0, "Result Quality", NULL, BLANK_VALUE);
+    add(summary, 1, "Status", "status", text_value(run_status_name(profile->status)));
+    add_program_end(summary, run);
+    add(summary, 1, "Samples", "samples", count_value(run->sample_count));
+    add(summary, 1, "Lost Samples", "lost_samples", count_value(run->progress.lost_samples));
+    add(summary, 1, "Whole Stacks", "whole_stack_share",
+        share_value(summary->verdict.whole_stack_share));
+    for (size_t end = STACK_WHOLE + 1; end < STACK_END_COUNT; end++)
+        add(summary, 1, NULL, cut_keys[end], count_value(run->samples_by_end[end]));
+    add(summary, 1, "Samples with Names", "named_share", share_value(summary->verdict.named_share));
+    add(summary, 1, NULL, "damaged_bytes", count_value(run->damaged_bytes));
+    add(summary, 1, "Collector CPU Time", "collector_cpu_seconds",
+        time_value(run->progress.collector_cpu_time));
+    add_size(summary, "Collector Memory", "collector_peak_bytes",
+             run->progress.collector_peak_memory);
+}
+
+void summary_init(struct summary *summary, const struct view *view)
+{
+    *summary = (struct summary){0};
+    verdict_init(&summary->verdict, view->profile);
+    add_times_and_hotspots(summary, view);
+    add_platform(summary, view->profile);
+    add_quality(summary, view->profile);
+}
+
+void summary_deinit(struct summary *summary)
+{
+    vector_deinit(&summary->metrics);
+    table_deinit(&summary->hotspots);
+    verdict_deinit(&summary->verdict);
+    arena_deinit(&summary->strings);
+}

@@ -1,0 +1,23 @@
+/* The summary's contents, before they take the form of text, CSV or JSON. */
+#pragma once
+
+#include "query/verdict.h"
+#include "report/table.h"
+
+/* A metric may be for people only (no key), or for JSON only (no title). */
+struct metric {
+    unsigned level;
+    const char *title, *key;
+    struct value value;
+    bool precedes_hotspots;
+};
+
+struct summary {
+    VECTOR(struct metric) metrics;
+    struct table hotspots;
+    struct verdict verdict;
+    struct arena strings;
+};
+
+void summary_init(struct summary *summary, const struct view *view);
+void summary_deinit(struct summary *summary);

@@ -1,0 +1,48 @@
+#include "result/liveness.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/text.h"
+
+/* A collector writes at least once a second; network file systems add their delay. */
+#define LONGEST_SILENCE (5 * SECOND)
+#define FIELDS_FROM_STATE_TO_BIRTH 19
+
+/* This boot of this machine, and this PID namespace in it. */
+static char *own_scope(void)
+{
+    AUTO_FREE char *boot = file_read_text("/proc/sys/kernel/random/boot_id");
+    struct stat space;
+    if (!boot || stat("/proc/self/ns/pid", &space) != 0)
+        return string_copy("");
+    return string_format("%s/%llu", boot, (unsigned long long)space.st_ino);
+}
+
+/* When the process started, in the kernel's ticks; 0 if it is gone. */
+static uint64_t birth_of(uint64_t pid)
+{
+    AUTO_FREE char *status = file_read_text("/proc/%llu/stat", (unsigned long long)pid);
+    const char *field = status ? strrchr(status, ')') : NULL;
+    if (!field || !(field = strchr(field, ' ')) || field[1] == 'Z' || field[1] == 'X')
+        return 0;
+    for (int i = 0; i < FIELDS_FROM_STATE_TO_BIRTH && field; i++)
+        field = strchr(field + 1, ' ');
+    return field ? strtoull(field, NULL, 10) : 0;
+}
+
+void liveness_describe_self(struct run_facts *facts, struct arena *strings)
+{
+    AUTO_FREE char *scope = own_scope();
+    facts->collector_scope = arena_string(strings, scope);
+    facts->collector_pid = (uint64_t)getpid();
+    facts->collector_birth = birth_of(facts->collector_pid);
+}
+
+bool collector_is_running(const struct run_facts *facts, uint64_t last_time)
+{
+    AUTO_FREE char *scope = own_scope();
+    if (*scope && facts->collector_birth && equal(scope, facts->collector_scope))
+        return birth_of(facts->collector_pid) == facts->collector_birth;
+    uint64_t last_heard = facts->start_date + last_time, now = clock_read(CLOCK_REALTIME);
+    return MAX(now, last_heard) - MIN(now, last_heard) < LONGEST_SILENCE;
+}

@@ -1,0 +1,43 @@
+/* A recording, read into memory. Every index in it is in range. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/error.h"
+#include "result/records.h"
+
+struct recorded_location {
+    uint32_t module;
+    uint64_t address;
+    const char *label; /* or NULL */
+};
+
+/* A parent comes before its children. The first FIRST_NODE are roots, with neither field. */
+struct recorded_node {
+    uint32_t parent, location;
+};
+
+struct recorded_sample {
+    uint64_t time;
+    uint32_t thread, node;
+};
+
+struct recording {
+    struct run_facts facts;
+    VECTOR(struct module_record) modules;
+    VECTOR(struct process_record) processes;
+    VECTOR(struct thread_record) threads;
+    VECTOR(struct recorded_location) locations;
+    VECTOR(struct recorded_node) nodes;
+    VECTOR(struct recorded_sample) samples;
+    VECTOR(struct clock_record) clocks;
+    struct progress_record progress; /* the last one */
+    bool has_end;
+    struct end_record end;
+    uint64_t size, damaged_bytes;
+    struct arena strings;
+};
+
+/* Keeps all that is readable; what a damaged chunk defined is left as unknown. */
+MUST_CHECK struct error *recording_init(struct recording *recording, struct bytes file,
+                                        const char *path);
+void recording_deinit(struct recording *recording);

@@ -1,0 +1,111 @@
+/* What a recording can say. docs/format.md gives the bytes. */
+#pragma once
+
+#include "base/common.h"
+
+#define RECORDING_MAGIC "DWELLREC"
+
+enum record_type {
+    RECORD_FACTS = 1,
+    RECORD_MODULE,
+    RECORD_PROCESS,
+    RECORD_THREAD,
+    RECORD_LOCATIONS,
+    RECORD_NODES,
+    RECORD_SAMPLES,
+    RECORD_LABELS,
+    RECORD_CLOCKS,
+    RECORD_PROGRESS,
+    RECORD_END,
+};
+
+/* Why unwinding stopped. Each is also the number of the node at the root of such stacks. */
+enum stack_end {
+    STACK_WHOLE,
+    STACK_CUT_AT_SIZE, /* deeper than the copy */
+    STACK_CUT_AT_GAP,  /* the copy stopped at a page that was not resident */
+    STACK_NO_RULE,     /* code without unwind information */
+    STACK_BAD_FRAME,   /* the unwind information led nowhere */
+    STACK_DAMAGED,     /* its callers were defined in a damaged chunk */
+    STACK_END_COUNT,
+};
+#define FIRST_NODE 16
+
+/* How the run was set up. */
+struct run_facts {
+    const char *run_id, *analysis, *sampler, *command, *version;
+    const char *host, *system, *architecture, *cpu_name;
+    const char *collector_scope; /* where `collector_pid` has a meaning */
+    uint64_t collector_pid, collector_birth;
+    uint64_t cpu_count;
+    uint64_t start_date; /* since 1970; all other times count from here */
+    uint64_t interval, time_unit;
+    uint64_t kernel_sampled, stack_copy_size;
+};
+
+struct fact_field {
+    const char *key;
+    size_t offset;
+    bool is_number;
+};
+extern const struct fact_field fact_fields[];
+extern const size_t fact_field_count;
+
+enum module_kind {
+    MODULE_UNKNOWN, /* an address in no known mapping */
+    MODULE_FILE,
+    MODULE_VDSO,
+    MODULE_KERNEL,
+    MODULE_GENERATED, /* anonymous memory */
+    MODULE_KIND_COUNT,
+};
+
+struct module_record {
+    enum module_kind kind;
+    /* The collector could not read the file, so its locations are offsets and not addresses. */
+    bool unread;
+    const char *path;
+    const char *identity; /* as elf_file_identity gives it; empty if unknown */
+    const char *trouble;  /* why it was unread */
+};
+
+struct process_record {
+    uint32_t pid;
+    const char *name;
+};
+
+/* A thread from its start, or from an exec, to its end or the next exec. */
+struct thread_record {
+    uint32_t process, tid;
+    uint32_t task; /* the first record of the same kernel thread */
+    uint64_t start_time;
+    const char *name;
+};
+
+/* The kernel's count of a task's CPU time so far. */
+struct clock_record {
+    uint32_t thread;
+    uint64_t time, cpu_time;
+    uint64_t ticks; /* how often its sampling timer has expired */
+};
+
+/* Totals so far. */
+struct progress_record {
+    uint64_t time, cpu_time;
+    uint64_t lost_samples, lost_mappings, throttles;
+    uint64_t collector_cpu_time, collector_peak_memory;
+};
+
+enum program_end {
+    PROGRAM_EXITED,
+    PROGRAM_KILLED,
+    PROGRAM_RAN_ON,
+};
+
+struct end_record {
+    uint64_t how;                               /* enum program_end */
+    uint64_t code;                              /* the exit status or the signal */
+    uint64_t charged_time, charged_kernel_time; /* by the scheduler, to waited-for processes */
+    uint64_t stolen_time;                       /* by a hypervisor, from the whole machine */
+    uint64_t processes_left;
+};

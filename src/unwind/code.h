@@ -1,0 +1,14 @@
+/* What the machine code says where there are no unwind tables. One file per architecture. */
+#pragma once
+
+#include "binary/elf_file.h"
+#include "unwind/rule.h"
+
+/* Follows the instructions from the address to a return. False if no path leads to one. */
+bool code_draft_rule(const struct elf_file *file, uint64_t address, struct rule_draft *draft);
+
+/* The rule for code that keeps a frame pointer. */
+void code_draft_frame_pointer_rule(struct rule_draft *draft);
+
+/* Whether a call instruction ends at the address. */
+bool code_follows_call(const struct elf_file *file, uint64_t address);

@@ -1,0 +1,73 @@
+#include "unwind/rule_source.h"
+
+#include "unwind/cfi.h"
+#include "unwind/code.h"
+
+/* The dynamic loader's entry stub, and musl's, have no tables and fit in this. */
+#define ENTRY_STUB_SIZE 96
+
+static bool draft_from_tables(struct rule_source *source, uint64_t address,
+                              struct rule_draft *draft)
+{
+    if (!source->eh_frame_tried) {
+        source->eh_frame_tried = true;
+        source->eh_frame = dwarf_getcfi_elf(source->file->elf);
+    }
+    if (cfi_draft_rule(source->eh_frame, address, draft))
+        return true;
+    if (!source->debug_frame_tried && elf_file_has_debug_section(source->file, DEBUG_FRAME)) {
+        debug_sections_init(&source->sections, source->file, DEBUG_SECTIONS_FOR_UNWINDING);
+        dwarf_handle_init(&source->handle, &source->sections);
+        source->debug_frame = dwarf_getcfi(source->handle.dwarf);
+    }
+    source->debug_frame_tried = true;
+    return cfi_draft_rule(source->debug_frame, address, draft);
+}
+
+static void draft_without_tables(struct rule_source *source, uint64_t address, bool is_return,
+                                 struct rule_draft *draft)
+{
+    const struct elf_file *file = source->file;
+    uint64_t resume = address + is_return;
+    if (is_return && !code_follows_call(file, resume) && draft_from_tables(source, resume, draft))
+        draft->kind = RULE_PLANTED; /* makecontext does this */
+    else if (code_draft_rule(file, resume, draft))
+        return;
+    else if (file->header.e_entry && address - file->header.e_entry < ENTRY_STUB_SIZE)
+        draft->kind = RULE_OUTERMOST;
+    else
+        code_draft_frame_pointer_rule(draft);
+}
+
+static const struct unwind_rule *keep(struct rule_draft *draft, struct intern_table *rules)
+{
+    if (draft->kind == RULE_UNKNOWN || draft->kind == RULE_OUTERMOST || draft->kind == RULE_PLANTED)
+        draft->move_count = draft->operation_count = 0;
+    uint8_t packed[sizeof *draft];
+    struct unwind_rule head = {draft->kind, draft->move_count};
+    uint8_t *end = mempcpy(packed, &head, sizeof head);
+    end = mempcpy(end, draft->moves, draft->move_count * sizeof *draft->moves);
+    end = mempcpy(end, draft->operations, draft->operation_count * sizeof *draft->operations);
+    return interned(rules, intern(rules, packed, (size_t)(end - packed)));
+}
+
+const struct unwind_rule *rule_source_find(struct rule_source *source, uint64_t address,
+                                           bool is_return, struct intern_table *rules)
+{
+    struct rule_draft draft;
+    if (!source->file)
+        code_draft_frame_pointer_rule(&draft);
+    else if (source->file->header.e_machine != UNWIND_ELF_MACHINE)
+        draft.kind = RULE_UNKNOWN;
+    else if (!draft_from_tables(source, address, &draft))
+        draft_without_tables(source, address, is_return, &draft);
+    return keep(&draft, rules);
+}
+
+void rule_source_deinit(struct rule_source *source)
+{
+    dwarf_cfi_end(source->eh_frame);
+    dwarf_handle_deinit(&source->handle);
+    debug_sections_deinit(&source->sections);
+    *source = (struct rule_source){0};
+}

@@ -1,0 +1,129 @@
+#include "unwind/step.h"
+
+#include <dwarf.h>
+
+#define EXPRESSION_DEPTH 16
+
+static inline bool load(const struct stack_copy *stack, uint64_t runtime_address, uint64_t *out)
+{
+    uint64_t offset = runtime_address - stack->runtime_address;
+    if (offset >= stack->bytes.size || stack->bytes.size - offset < sizeof *out)
+        return false;
+    __builtin_memcpy(out, stack->bytes.data + offset, sizeof *out);
+    return true;
+}
+
+static bool apply_binary(uint32_t code, uint64_t *left, uint64_t right)
+{
+    switch (code) {
+    case DW_OP_plus:
+        *left += right;
+        return true;
+    case DW_OP_minus:
+        *left -= right;
+        return true;
+    case DW_OP_mul:
+        *left *= right;
+        return true;
+    case DW_OP_and:
+        *left &= right;
+        return true;
+    case DW_OP_or:
+        *left |= right;
+        return true;
+    case DW_OP_shl:
+        *left = right < 64 ? *left << right : 0;
+        return true;
+    case DW_OP_shr:
+        *left = right < 64 ? *left >> right : 0;
+        return true;
+    case DW_OP_ge:
+        *left = (int64_t)*left >= (int64_t)right;
+        return true;
+    case DW_OP_lt:
+        *left = (int64_t)*left < (int64_t)right;
+        return true;
+    case DW_OP_drop:
+        return true;
+    default:
+        return false;
+    }
+}
+
+static enum step_outcome evaluate(const struct unwind_operation *operation,
+                                  const struct stack_copy *stack, const struct registers *registers,
+                                  uint64_t *out)
+{
+    uint64_t values[EXPRESSION_DEPTH];
+    size_t depth = 0;
+    for (; operation->code; operation++) {
+        if (operation->code == DW_OP_bregx || operation->code == DW_OP_consts) {
+            if (depth == EXPRESSION_DEPTH)
+                return STEP_IMPLAUSIBLE;
+            uint64_t base = operation->code == DW_OP_bregx ? registers->values[operation->base] : 0;
+            values[depth++] = base + (uint64_t)operation->operand;
+        } else if (depth && operation->code == DW_OP_plus_uconst) {
+            values[depth - 1] += (uint64_t)operation->operand;
+        } else if (depth && operation->code == DW_OP_deref) {
+            if (!load(stack, values[depth - 1], &values[depth - 1]))
+                return STEP_BEYOND_COPY;
+        } else if (depth >= 2 &&
+                   apply_binary(operation->code, &values[depth - 2], values[depth - 1])) {
+            depth--;
+        } else {
+            return STEP_IMPLAUSIBLE;
+        }
+    }
+    if (!depth)
+        return STEP_IMPLAUSIBLE;
+    *out = values[depth - 1];
+    return STEP_DONE;
+}
+
+static inline enum step_outcome compute(const struct unwind_rule *rule,
+                                        const struct unwind_move *move,
+                                        const struct stack_copy *stack,
+                                        const struct registers *registers, uint64_t *out)
+{
+    uint64_t value = registers->values[move->base] + (uint64_t)move->offset;
+    if (move->is_expression) {
+        enum step_outcome outcome =
+            evaluate(rule_operations(rule) + move->offset, stack, registers, &value);
+        if (outcome != STEP_DONE)
+            return outcome;
+    }
+    if (move->loads)
+        return load(stack, value, out) ? STEP_DONE : STEP_BEYOND_COPY;
+    *out = value;
+    return STEP_DONE;
+}
+
+enum step_outcome unwind_step(const struct unwind_rule *rule, const struct stack_copy *stack,
+                              struct registers *registers)
+{
+    uint64_t *values = registers->values;
+    enum step_outcome outcome = compute(rule, rule->moves, stack, registers, &values[REGISTER_CFA]);
+    if (outcome != STEP_DONE)
+        return outcome;
+
+    uint64_t restored[RULE_MOST_MOVES];
+    for (uint32_t i = 1; i < rule->move_count; i++) {
+        const struct unwind_move *move = &rule->moves[i];
+        /* In an epilogue, the tables still give the slot of a register that is already popped.
+           The slot is below the copy, and the register holds the right value. */
+        restored[i] = values[move->target];
+        outcome = compute(rule, move, stack, registers, &restored[i]);
+        if (outcome != STEP_DONE && move->target == REGISTER_PC)
+            return values[REGISTER_CFA] < values[REGISTER_SP] ? STEP_IMPLAUSIBLE : outcome;
+    }
+
+    uint64_t old_sp = values[REGISTER_SP], old_pc = values[REGISTER_PC];
+    values[REGISTER_SP] = values[REGISTER_CFA];
+    for (uint32_t i = 1; i < rule->move_count; i++)
+        values[rule->moves[i].target] = restored[i];
+
+    /* A handler may run on another stack. Equal is fine: vfork keeps its return in a register. */
+    bool climbed = values[REGISTER_SP] > old_sp ||
+                   (values[REGISTER_SP] == old_sp && values[REGISTER_PC] != old_pc);
+    return climbed || rule->kind == RULE_SIGNAL ? STEP_DONE : STEP_IMPLAUSIBLE;
+}
