@@ -40,7 +40,7 @@ lint:
 	@scripts/install-packages build test lint
 	@$(call tree,lint,-DDWELL_STRICT=ON -DDWELL_TESTS=ON)
 	ninja -C out/lint
-	clang-format --dry-run --Werror $(C_FILES)
+	@clang-format --dry-run --Werror $(C_FILES)
 	find src tests/unit bench/*.c -name '*.c' | xargs -P "$$(nproc)" -n 8 clang-tidy --quiet -p out/lint
 	scripts/check-includes
 	shellcheck .ci/run scripts/*
@@ -49,7 +49,7 @@ lint:
 	$(PYTHON) -m mypy --cache-dir out/mypy bench
 
 format:
-	clang-format -i $(C_FILES)
+	@clang-format -i $(C_FILES)
 	$(PYTHON) -m black --quiet bench tests
 
 bench: all

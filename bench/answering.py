@@ -28,7 +28,7 @@ def samply_bytes_per_sample(bench: Bench) -> Optional[float]:
 
 def stacks_and_size(bench: Bench, workloads: dict[str, Command]) -> None:
     rows = []
-    for name, program in {**workloads, "python3, long run": python_for(720)}.items():
+    for name, program in {**workloads, "python3, long run": python_for(500)}.items():
         bench.profile(bench.dwell_collect(), program)
         summary = bench.summary()
         samples = summary["samples"]

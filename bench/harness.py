@@ -98,8 +98,8 @@ class Bench:
 
     def perf_record(self, stacks: bool, rate: int = 1000, to: str = "perf.data") -> Command:
         self.forget("perf.data", "perf.data.old")
-        graph = ["--call-graph", "dwarf,65528"] if stacks else []
-        sampling = ["-e", "task-clock", "-c", str(10**9 // rate)]
+        graph = ["--call-graph", "dwarf,65528", "--user-callchains"] if stacks else []
+        sampling = ["-e", "task-clock:u", "-c", str(10**9 // rate)]
         # Without the last three, perf would also pay for work that is not sampling.
         return ["perf", "record", *sampling, *graph, "-o", to, "--no-bpf-event", "-B", "-N", "--"]
 

@@ -62,7 +62,7 @@ def prepare(bench: Bench) -> dict[str, Command]:
     bench.run(["gcc", "-O2", "-g", "-pthread", "crowd.c", "-o", "crowd"])
     return {
         "sqlite3": ["sqlite3", ":memory:", ".read work.sql"],
-        "xz -T2": ["xz", "-T2", "--block-size=1MiB", "-kf", "words.txt"],
+        "xz -T2": ["xz", "-T2", "--block-size=1MiB", "-c", "words.txt"],
         "python3": python_for(24),
         "clang++": ["clang++", "-O2", "-c", "regex.cpp", "-o", "regex.o"],
         "make": ["make", "-sB", "-j2", "-C", "units"],

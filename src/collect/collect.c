@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <poll.h>
 #include <sys/epoll.h>
 #include <sys/wait.h>
 
@@ -9,7 +10,7 @@
 #include "base/parallel.h"
 #include "base/text.h"
 #include "collect/machine.h"
-#include "collect/perf_records.h"
+#include "collect/perf_source.h"
 #include "collect/program.h"
 #include "collect/reader_pool.h"
 #include "result/folder.h"
@@ -22,18 +23,19 @@
 #define SHUTDOWN_GRACE (2 * SECOND)
 #define LARGEST_BACKLOG (16 * MIB)
 #define TIME_UNITS_PER_INTERVAL 4
+#define LONGEST_TURN_IN_A_CROWD (150 * MICROSECOND)
 #define READER_TURNS_PER_FILL 8
 
 struct session {
     const struct collect_request *request;
     struct program program;
-    struct perf_events events;
-    struct perf_decoder decoder;
+    struct perf_source source;
     struct reader_pool readers;
     size_t usable_cpus;
     uint64_t stolen_at_start;
+    _Atomic uint64_t cpu_time; /* the program's, as last read */
 
-    pthread_mutex_t lock; /* guards the rings and all below */
+    pthread_mutex_t lock; /* among readers, it guards all below */
     struct pipeline pipeline;
     uint64_t last_flush;
     bool write_failed, has_given_up;
@@ -41,7 +43,7 @@ struct session {
 
 static uint64_t elapsed(const struct session *session)
 {
-    return clock_now() - session->decoder.origin;
+    return clock_now() - session->source.decoder.origin;
 }
 
 static void notify(const struct session *session, struct error *news)
@@ -50,11 +52,12 @@ static void notify(const struct session *session, struct error *news)
     error_destroy(news);
 }
 
-static void flush(struct session *session, uint64_t time, const struct end_record *end)
+static void flush(struct session *session, uint64_t time, uint64_t sweep_deadline,
+                  const struct end_record *end)
 {
     session->last_flush = time;
     struct error *error =
-        pipeline_flush(&session->pipeline, time, perf_events_cpu_time(&session->events), end);
+        pipeline_flush(&session->pipeline, time, session->cpu_time, sweep_deadline, end);
     bool is_news = error && !session->write_failed;
     session->write_failed = error;
     if (is_news && end)
@@ -69,30 +72,47 @@ static void flush(struct session *session, uint64_t time, const struct end_recor
 
     if (!end && recorder_backlog(&session->pipeline.recorder) > LARGEST_BACKLOG) {
         session->has_given_up = true;
-        perf_events_stop(&session->events);
+        perf_events_stop(&session->source.events);
         notify(session, error_new("the recording still cannot be written, so sampling has stopped. "
                                   "The program runs on."));
     }
 }
 
-static void read_rings(struct session *session)
+static bool is_flush_due(const struct session *session)
 {
-    perf_rings_drain(session->events.rings.items, session->events.rings.count, perf_decode_record,
-                     &session->decoder);
+    return elapsed(session) - session->last_flush >= FLUSH_PERIOD && !session->has_given_up;
 }
 
-/* Any reader may call this. If another is at work, that one's turn counts for both. */
-static void take_turn(void *context)
+static void take_turn_alone(struct session *session)
+{
+    perf_source_deliver_all(&session->source);
+    if (is_flush_due(session)) {
+        session->cpu_time = perf_events_cpu_time(&session->source.events);
+        flush(session, elapsed(session), UINT64_MAX, NULL);
+    }
+    reader_pool_fit(&session->readers, session->pipeline.tasks.live_threads, session->usable_cpus);
+}
+
+/* The longer a reader works, the longer it waits if it loses the CPU, and the pipeline with it. */
+static void take_turn_in_crowd(void *context)
 {
     struct session *session = context;
+    perf_source_set_aside(&session->source);
     if (pthread_mutex_trylock(&session->lock) != 0)
         return;
-    read_rings(session);
-    uint64_t now = elapsed(session);
-    if (now - session->last_flush >= FLUSH_PERIOD && !session->has_given_up)
-        flush(session, now, NULL);
-    reader_pool_fit(&session->readers, session->pipeline.tasks.live_threads, session->usable_cpus);
+    uint64_t deadline = clock_now() + LONGEST_TURN_IN_A_CROWD;
+    bool flushes = is_flush_due(session);
+    if (flushes) {
+        flush(session, elapsed(session), 0, NULL);
+    } else {
+        perf_source_deliver_queued(&session->source, deadline);
+        thread_clocks_continue_sweep(&session->pipeline.clocks, elapsed(session), deadline);
+    }
+    size_t threads = session->pipeline.tasks.live_threads;
     pthread_mutex_unlock(&session->lock);
+    if (flushes) /* for the next one: the kernel visits every thread to add this up */
+        session->cpu_time = perf_events_cpu_time(&session->source.events);
+    reader_pool_fit(&session->readers, threads, session->usable_cpus);
 }
 
 static int watch_for_work(const struct session *session)
@@ -100,7 +120,7 @@ static int watch_for_work(const struct session *session)
     int watcher = epoll_create1(EPOLL_CLOEXEC);
     epoll_ctl(watcher, EPOLL_CTL_ADD, session->program.signals,
               &(struct epoll_event){.events = EPOLLIN, .data.u32 = true});
-    vector_for (ring, &session->events.rings)
+    vector_for (ring, &session->source.events.rings)
         epoll_ctl(watcher, EPOLL_CTL_ADD, ring->descriptor,
                   &(struct epoll_event){.events = EPOLLIN | EPOLLET});
     return watcher;
@@ -115,11 +135,19 @@ static void follow_program(struct session *session)
     for (int sleep_ms = 2; !session->program.has_ended && elapsed(session) < deadline;
          sleep_ms = MIN(2 * sleep_ms, LONGEST_SLEEP_MS)) {
         struct epoll_event ready[16];
-        int count = epoll_wait(watcher, ready, COUNT_OF(ready), sleep_ms);
-        take_turn(session);
-        for (int i = 0; i < count; i++)
-            if (ready[i].data.u32 && program_poll(&session->program))
-                deadline = MIN(deadline, elapsed(session) + SHUTDOWN_GRACE);
+        bool has_signal = false;
+        if (session->readers.count) {
+            /* This thread saves its share of the CPU for passing signals on. */
+            has_signal =
+                poll(&(struct pollfd){session->program.signals, POLLIN, 0}, 1, sleep_ms) > 0;
+        } else {
+            for (int count = epoll_wait(watcher, ready, COUNT_OF(ready), sleep_ms); count > 0;
+                 count--)
+                has_signal |= ready[count - 1].data.u32;
+            take_turn_alone(session);
+        }
+        if (has_signal && program_poll(&session->program))
+            deadline = MIN(deadline, elapsed(session) + SHUTDOWN_GRACE);
     }
 }
 
@@ -132,12 +160,12 @@ static void finish_recording(struct session *session)
 {
     uint64_t end_time = elapsed(session);
     const struct program *program = &session->program;
-    perf_events_stop(&session->events);
-    pthread_mutex_lock(&session->lock);
+    perf_events_stop(&session->source.events);
     reader_pool_stop(&session->readers);
-    read_rings(session);
+    perf_source_deliver_all(&session->source);
 
-    uint64_t lost = perf_events_lost_samples(&session->events);
+    session->cpu_time = perf_events_cpu_time(&session->source.events);
+    uint64_t lost = perf_events_lost_samples(&session->source.events);
     session->pipeline.progress.lost_samples = MAX(session->pipeline.progress.lost_samples, lost);
 
     int status = program->wait_status;
@@ -153,10 +181,9 @@ static void finish_recording(struct session *session)
         .processes_left = session->pipeline.tasks.live_processes,
     };
     if (session->has_given_up)
-        flush(session, session->last_flush, NULL);
+        flush(session, session->last_flush, 0, NULL);
     else
-        flush(session, end_time, &end);
-    pthread_mutex_unlock(&session->lock);
+        flush(session, end_time, UINT64_MAX, &end);
 }
 
 static struct error *start_recording(struct session *session, const char *result)
@@ -173,20 +200,21 @@ static struct error *start_recording(struct session *session, const char *result
         .sampler = "kernel-timer",
         .command = buffer_as_string(&command),
         .version = DWELL_VERSION,
-        .cpu_count = session->events.cpu_count,
+        .cpu_count = session->source.events.cpu_count,
         .interval = request->interval,
         .time_unit = MIN(request->interval, MILLISECOND) / TIME_UNITS_PER_INTERVAL,
-        .kernel_sampled = session->events.kernel_sampled,
-        .stack_copy_size = session->events.stack_copy_size,
+        .kernel_sampled = session->source.events.kernel_sampled,
+        .stack_copy_size = session->source.events.stack_copy_size,
     };
     machine_describe(&facts, &strings);
     liveness_describe_self(&facts, &strings);
     session->stolen_at_start = machine_stolen_time();
     facts.start_date = clock_read(CLOCK_REALTIME);
     facts.run_id = arena_format(&strings, "%" PRIx64 "-%x", facts.start_date, (unsigned)getpid());
-    session->decoder = (struct perf_decoder){&session->pipeline, &session->events, clock_now()};
+    session->source.decoder =
+        (struct perf_decoder){&session->pipeline, &session->source.events, clock_now()};
     TRY(pipeline_init(&session->pipeline, result, &facts));
-    flush(session, 0, NULL);
+    flush(session, 0, 0, NULL);
     return NULL;
 }
 
@@ -199,13 +227,14 @@ static struct error *run(struct session *session, struct collect_outcome *outcom
         return error;
     }
     session->readers = (struct reader_pool){
-        .drain = take_turn,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .drain = take_turn_in_crowd,
         .context = session,
-        .turn = perf_events_fill_time(&session->events) / READER_TURNS_PER_FILL,
+        .turn = perf_events_fill_time(&session->source.events) / READER_TURNS_PER_FILL,
     };
     follow_program(session);
     finish_recording(session);
-    perf_events_deinit(&session->events);
+    perf_events_deinit(&session->source.events);
     if (!session->program.has_ended)
         notify(session, error_new("the collection has ended, and %s is complete. The program got "
                                   "the signal but is still running; waiting for it.",
@@ -227,15 +256,17 @@ struct error *collect(const struct collect_request *request, struct collect_outc
         .lock = PTHREAD_MUTEX_INITIALIZER,
     };
     program_init(&session.program);
+    record_queue_init(&session.source.queue);
     bool was_there = false;
-    struct error *error = perf_events_init(&session.events, request->interval)
+    struct error *error = perf_events_init(&session.source.events, request->interval)
                               ?: result_create(request->result_pattern, request->analysis_code,
                                                &outcome->result, &was_there)
                               ?: run(&session, outcome);
     if (error && outcome->result)
         result_abandon(outcome->result, was_there);
     pipeline_deinit(&session.pipeline);
-    perf_events_deinit(&session.events);
+    perf_events_deinit(&session.source.events);
+    record_queue_deinit(&session.source.queue);
     program_deinit(&session.program);
     return error;
 }

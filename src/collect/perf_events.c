@@ -15,6 +15,7 @@
 #define LEAST_SAMPLES_PER_RING 8
 #define LARGEST_SAMPLE_RING (4 * MIB)
 #define LARGEST_OTHER_RING (256 * KIB)
+#define TASK_BYTES_PER_WAKEUP 8192
 #define MOST_LOCKED_MEMORY (64 * MIB)
 #define READ_FORMAT_LOST (1 << 4) /* PERF_FORMAT_LOST, which older headers lack */
 
@@ -44,7 +45,7 @@ static struct perf_event_attr attributes_for(const struct perf_events *events, e
         .use_clockid = true,
         .clockid = CLOCK_MONOTONIC,
         .watermark = true,
-        .wakeup_watermark = (uint32_t)(events->ring_sizes[kind] / (kind == RING_SAMPLES ? 2 : 4)),
+        .wakeup_watermark = (uint32_t)(events->ring_sizes[kind] / 2),
     };
     if (kind == RING_SAMPLES) {
         attributes.sample_period = events->interval;
@@ -55,6 +56,8 @@ static struct perf_event_attr attributes_for(const struct perf_events *events, e
         attributes.sample_regs_user = PERF_REGISTER_MASK;
         attributes.sample_stack_user = events->stack_copy_size;
     } else if (kind == RING_TASKS) {
+        /* A crowd of threads must be seen coming, while there is still CPU time to prepare. */
+        attributes.wakeup_watermark = MIN(attributes.wakeup_watermark, TASK_BYTES_PER_WAKEUP);
         attributes.mmap = attributes.mmap2 = attributes.task = true;
         attributes.comm = attributes.comm_exec = true;
         attributes.build_id = events->has_build_ids;

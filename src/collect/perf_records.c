@@ -3,6 +3,7 @@
 #include "collect/perf_x86_64.h"
 
 #define BUILD_ID_SPACE 20
+#define WORD sizeof(uint64_t)
 
 static void read_kernel_frames(struct cursor *in, struct capture *capture)
 {
@@ -30,15 +31,45 @@ static void read_user_state(struct cursor *in, struct capture *capture)
     capture->stack_is_full = filled && filled >= space.size;
 }
 
+static struct capture read_capture(const struct perf_events *events, struct cursor *in)
+{
+    struct capture capture = {0};
+    if (events->kernel_sampled)
+        read_kernel_frames(in, &capture);
+    read_user_state(in, &capture);
+    return capture;
+}
+
 static void decode_sample(const struct perf_decoder *decoder, uint64_t time, struct cursor *in)
 {
     uint32_t pid = cursor_u32(in), tid = cursor_u32(in);
     cursor_u64(in);
-    struct capture capture = {0};
-    if (decoder->events->kernel_sampled)
-        read_kernel_frames(in, &capture);
-    read_user_state(in, &capture);
+    struct capture capture = read_capture(decoder->events, in);
     pipeline_sample(decoder->pipeline, time, pid, tid, &capture);
+}
+
+size_t perf_record_compact(const struct perf_events *events, struct bytes record, uint8_t *out,
+                           size_t room)
+{
+    struct capture capture = {0};
+    if (((const struct perf_event_header *)record.data)->type == PERF_RECORD_SAMPLE) {
+        struct cursor in = cursor_at(record, sizeof(struct perf_event_header) + 2 * WORD);
+        capture = read_capture(events, &in);
+    }
+    struct bytes stack = capture.stack.bytes;
+    bool is_copied_whole = !stack.data || capture.stack_is_full;
+    /* The space keeps a spare byte, so that the copy still does not look full. */
+    uint64_t filled = stack.size, space = (filled + WORD) & ~(WORD - 1);
+    size_t start = is_copied_whole ? record.size : (size_t)(stack.data - record.data);
+    size_t size = is_copied_whole ? record.size : start + space + WORD;
+    if (size > room)
+        return 0;
+    memcpy(out, record.data, is_copied_whole ? size : start + filled);
+    if (!is_copied_whole) {
+        memcpy(out + start - WORD, &space, WORD);
+        memcpy(out + start + space, &filled, WORD);
+    }
+    return size;
 }
 
 static void decode_mapping(struct pipeline *pipeline, uint64_t time, uint16_t flags,

@@ -12,3 +12,8 @@ struct perf_decoder {
 
 /* A perf_record_handler; `context` is a perf_decoder. */
 void perf_decode_record(void *context, enum ring_kind kind, uint64_t clock, struct bytes record);
+
+/* Copies a record without the unused part of its stack space. Gives the size; 0 if it has no room.
+ */
+size_t perf_record_compact(const struct perf_events *events, struct bytes record, uint8_t *out,
+                           size_t room);

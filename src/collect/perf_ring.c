@@ -5,6 +5,7 @@
 
 /* A sample's time follows its header and thread; any other record ends with its time. */
 #define SAMPLE_TIME_OFFSET 16
+#define WORD sizeof(uint64_t)
 
 bool perf_ring_map(struct perf_ring *ring, size_t size)
 {
@@ -32,34 +33,34 @@ static const void *word_at(const struct perf_ring *ring, uint64_t position)
     return ring->data + (position & (ring->size - 1));
 }
 
-static bool peek(struct perf_ring *ring)
+static bool peek(const struct perf_ring *ring, struct ring_position *at)
 {
-    if (ring->tail >= ring->head)
+    if (at->tail >= at->head)
         return false;
-    const struct perf_event_header *header = word_at(ring, ring->tail);
-    size_t offset =
-        header->type == PERF_RECORD_SAMPLE ? SAMPLE_TIME_OFFSET : header->size - sizeof(uint64_t);
-    ring->next_time = *(const uint64_t *)word_at(ring, ring->tail + offset);
+    const struct perf_event_header *header = word_at(ring, at->tail);
+    size_t offset = header->type == PERF_RECORD_SAMPLE ? SAMPLE_TIME_OFFSET : header->size - WORD;
+    at->next_time = *(const uint64_t *)word_at(ring, (at->tail + offset) & ~(WORD - 1));
     return true;
 }
 
-static void deliver(struct perf_ring *ring, perf_record_handler *handle, void *context)
+static void deliver(const struct perf_ring *ring, struct ring_position *at,
+                    perf_record_handler *handle, void *context)
 {
-    static uint64_t joined[(UINT16_MAX + 1) / sizeof(uint64_t)];
-    const struct perf_event_header *header = word_at(ring, ring->tail);
-    struct bytes record = {(const uint8_t *)header, header->size};
+    const struct perf_event_header *header = word_at(ring, at->tail);
+    struct bytes record = {(const uint8_t *)header,
+                           __atomic_load_n(&header->size, __ATOMIC_RELAXED)};
+    if (!record.size || record.size % WORD || record.size > ring->size) {
+        at->tail = at->head; /* garbage, which cannot be walked */
+        return;
+    }
+    uint64_t joined[(UINT16_MAX + 1) / WORD];
     size_t before_end = (size_t)(ring->data + ring->size - record.data);
     if (record.size > before_end) {
         memcpy(mempcpy(joined, record.data, before_end), ring->data, record.size - before_end);
         record.data = (const uint8_t *)joined;
     }
-    if (record.size < sizeof *header) {
-        ring->tail = ring->head; /* the ring is corrupt, and cannot be walked */
-    } else {
-        handle(context, ring->kind, ring->next_time, record);
-        ring->tail += record.size;
-    }
-    __atomic_store_n(&ring->control->data_tail, ring->tail, __ATOMIC_RELEASE);
+    handle(context, ring->kind, at->next_time, record);
+    at->tail += record.size;
 }
 
 static uint64_t read_head(const struct perf_ring *ring)
@@ -72,30 +73,39 @@ static uint64_t read_head(const struct perf_ring *ring)
  * whatever caused a record that the first reading shows is visible to the second. Records are
  * merged from the second reading until all those of the first are done.
  */
-void perf_rings_drain(struct perf_ring *rings, size_t count, perf_record_handler *handle,
-                      void *context)
+void perf_rings_read(const struct perf_ring *rings, size_t count, struct ring_position *positions,
+                     perf_record_handler *handle, void *context)
 {
     size_t rings_due = 0;
     for (size_t i = 0; i < count; i++) {
-        rings[i].due = read_head(&rings[i]);
-        rings_due += rings[i].tail < rings[i].due;
+        positions[i].tail = __atomic_load_n(&rings[i].control->data_tail, __ATOMIC_ACQUIRE);
+        positions[i].due = read_head(&rings[i]);
+        rings_due += positions[i].tail < positions[i].due;
     }
-    AUTO_VECTOR VECTOR(struct perf_ring *) waiting = {0};
-    for (size_t i = 0; i < count && rings_due; i++) {
-        rings[i].head = read_head(&rings[i]);
-        if (peek(&rings[i]))
-            vector_push(&waiting, &rings[i]);
+    uint32_t indexes[count];
+    u32_vector waiting = {indexes, 0, count};
+    for (uint32_t i = 0; i < count && rings_due; i++) {
+        positions[i].head = read_head(&rings[i]);
+        if (peek(&rings[i], &positions[i]))
+            indexes[waiting.count++] = i;
     }
     while (rings_due && waiting.count) {
-        size_t earliest = 0;
-        for (size_t i = 1; i < waiting.count; i++)
-            if (waiting.items[i]->next_time < waiting.items[earliest]->next_time)
-                earliest = i;
-        struct perf_ring *ring = waiting.items[earliest];
-        bool was_due = ring->tail < ring->due;
-        deliver(ring, handle, context);
-        rings_due -= was_due && ring->tail >= ring->due;
-        if (!peek(ring))
-            waiting.items[earliest] = waiting.items[--waiting.count];
+        uint32_t *earliest = waiting.items;
+        vector_for (other, &waiting)
+            if (positions[*other].next_time < positions[*earliest].next_time)
+                earliest = other;
+        struct ring_position *at = &positions[*earliest];
+        bool was_due = at->tail < at->due;
+        deliver(&rings[*earliest], at, handle, context);
+        rings_due -= was_due && at->tail >= at->due;
+        if (!peek(&rings[*earliest], at))
+            *earliest = waiting.items[--waiting.count];
     }
+}
+
+void perf_rings_release(const struct perf_ring *rings, size_t count,
+                        const struct ring_position *positions)
+{
+    for (size_t i = 0; i < count; i++)
+        __atomic_store_n(&rings[i].control->data_tail, positions[i].tail, __ATOMIC_RELEASE);
 }

@@ -18,8 +18,9 @@ struct perf_ring {
     struct perf_event_mmap_page *control; /* NULL until mapped */
     const uint8_t *data;
     size_t size; /* a power of two */
+};
 
-    /* While draining. */
+struct ring_position {
     uint64_t tail, due, head;
     uint64_t next_time;
 };
@@ -31,6 +32,12 @@ void perf_ring_close(struct perf_ring *ring);
 typedef void perf_record_handler(void *context, enum ring_kind kind, uint64_t time,
                                  struct bytes record);
 
-/* Hands over all the records that the rings hold now. */
-void perf_rings_drain(struct perf_ring *rings, size_t count, perf_record_handler *handle,
-                      void *context);
+/*
+ * Hands over all the records that the rings hold now, and gives the position reached in each.
+ * If another thread releases records meanwhile, this may hand over garbage.
+ */
+void perf_rings_read(const struct perf_ring *rings, size_t count, struct ring_position *positions,
+                     perf_record_handler *handle, void *context);
+/* Lets the kernel write over what was read. */
+void perf_rings_release(const struct perf_ring *rings, size_t count,
+                        const struct ring_position *positions);

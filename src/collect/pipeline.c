@@ -120,10 +120,11 @@ void pipeline_lose_mappings(struct pipeline *pipeline, uint64_t count)
 }
 
 struct error *pipeline_flush(struct pipeline *pipeline, uint64_t time, uint64_t cpu_time,
-                             const struct end_record *end)
+                             uint64_t sweep_deadline, const struct end_record *end)
 {
     uint64_t sampled_time = pipeline->samples * pipeline->clocks.interval;
-    thread_clocks_flush(&pipeline->clocks, time, subtract_or_zero(cpu_time, sampled_time), end);
+    thread_clocks_start_sweep(&pipeline->clocks, subtract_or_zero(cpu_time, sampled_time), end);
+    thread_clocks_continue_sweep(&pipeline->clocks, time, sweep_deadline);
     stack_tree_name_kernel(&pipeline->stacks, end);
 
     struct rusage usage;

@@ -28,4 +28,4 @@ void pipeline_lose_mappings(struct pipeline *pipeline, uint64_t count);
 
 /* Writes the recording up to now. `cpu_time` is the program's so far; `end` comes last, or NULL. */
 MUST_CHECK struct error *pipeline_flush(struct pipeline *pipeline, uint64_t time, uint64_t cpu_time,
-                                        const struct end_record *end);
+                                        uint64_t sweep_deadline, const struct end_record *end);

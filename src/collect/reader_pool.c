@@ -9,7 +9,7 @@
 #include "base/clock.h"
 
 #define THREADS_PER_CPU_PER_READER 16
-#define READER_STACK_SIZE (256 * KIB)
+#define READER_STACK_SIZE MIB
 #define SLICE (300 * MICROSECOND)
 
 void reader_ask_for_short_slices(void)
@@ -48,13 +48,12 @@ static void *take_turns(void *argument)
 void reader_pool_fit(struct reader_pool *pool, size_t threads, size_t cpus)
 {
     size_t wanted = MIN(threads / cpus / THREADS_PER_CPU_PER_READER, MOST_READERS);
-    if (pool->count >= wanted || pool->stopping)
+    if (pool->count >= wanted || pthread_mutex_trylock(&pool->lock) != 0)
         return;
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, READER_STACK_SIZE);
-    /* A few at a time: the caller's own share of the CPU is small. */
-    for (size_t added = 0; added < 8 && pool->count < wanted; added++) {
+    while (pool->count < wanted && !pool->stopping) {
         struct reader *reader = &pool->readers[pool->count];
         reader->pool = pool;
         if (pthread_create(&reader->thread, &attributes, take_turns, reader) != 0)
@@ -62,11 +61,14 @@ void reader_pool_fit(struct reader_pool *pool, size_t threads, size_t cpus)
         pool->count++;
     }
     pthread_attr_destroy(&attributes);
+    pthread_mutex_unlock(&pool->lock);
 }
 
 void reader_pool_stop(struct reader_pool *pool)
 {
+    pthread_mutex_lock(&pool->lock);
     pool->stopping = true;
+    pthread_mutex_unlock(&pool->lock);
     syscall(SYS_futex, &pool->stopping, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0);
     for (size_t i = 0; i < pool->count; i++)
         pthread_join(pool->readers[i].thread, NULL);

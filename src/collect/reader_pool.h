@@ -22,7 +22,8 @@ struct reader {
 struct reader_pool {
     void (*drain)(void *context);
     void *context;
-    uint64_t turn; /* the time from one reader to the next */
+    uint64_t turn;        /* the time from one reader to the next */
+    pthread_mutex_t lock; /* for adding readers */
     struct reader readers[MOST_READERS];
     atomic_size_t count;
     atomic_int stopping;
@@ -31,6 +32,6 @@ struct reader_pool {
 /* Asks the scheduler to run the calling thread soon after it wakes, for short spells. */
 void reader_ask_for_short_slices(void);
 
-/* Adds readers to suit that many threads on that many CPUs. Calls must not overlap. */
+/* Adds readers to suit that many threads on that many CPUs. */
 void reader_pool_fit(struct reader_pool *pool, size_t threads, size_t cpus);
 void reader_pool_stop(struct reader_pool *pool);

@@ -26,7 +26,7 @@ struct thread {
     uint64_t start_time;
     struct clock_record clock; /* the last reading, or the final one as it arrives */
     bool has_ended, has_final_clock, clock_is_unrecorded;
-    uint32_t flushes_since_end;
+    uint32_t sweeps_since_end;
 };
 
 struct task_table {

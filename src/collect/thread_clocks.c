@@ -1,9 +1,10 @@
 #include "collect/thread_clocks.h"
 
+#include "base/clock.h"
 #include "base/file.h"
 
 /* A reading costs three system calls, so a crowd of threads is read in turns. */
-#define MOST_POLLS_PER_FLUSH 64
+#define MOST_POLLS_PER_SWEEP 64
 #define INTERVALS_WORTH_A_POLL 4
 
 void thread_clocks_add_final(struct thread_clocks *clocks, uint64_t time, uint32_t tid,
@@ -42,37 +43,33 @@ static void poll_clock(struct thread_clocks *clocks, struct thread *thread, uint
     record_clock(clocks, thread);
 }
 
-static void poll_live_threads(struct thread_clocks *clocks, uint64_t time, size_t budget)
+void thread_clocks_start_sweep(struct thread_clocks *clocks, uint64_t unexplained, bool is_last)
 {
-    size_t count = clocks->tasks->threads.count;
-    for (size_t tried = 0; tried < count && budget; tried++) {
-        struct thread *thread = clocks->tasks->threads.items[clocks->next_to_poll++ % count];
-        if (!thread->has_ended) {
-            poll_clock(clocks, thread, time);
-            budget--;
-        }
+    if (clocks->left_to_visit && !is_last)
+        return;
+    clocks->sweeps++;
+    clocks->left_to_visit = clocks->tasks->threads.count;
+    clocks->poll_groups = is_last;
+    if (!is_last && unexplained > clocks->unexplained_at_last_poll +
+                                      INTERVALS_WORTH_A_POLL * clocks->interval) {
+        clocks->unexplained_at_last_poll = unexplained;
+        clocks->poll_groups = 1 + clocks->left_to_visit / MOST_POLLS_PER_SWEEP;
     }
 }
 
-void thread_clocks_flush(struct thread_clocks *clocks, uint64_t time, uint64_t unexplained,
-                         bool is_last)
+void thread_clocks_continue_sweep(struct thread_clocks *clocks, uint64_t time, uint64_t deadline)
 {
     struct task_table *tasks = clocks->tasks;
-    if (is_last || unexplained > clocks->unexplained_at_last_poll +
-                                     INTERVALS_WORTH_A_POLL * clocks->interval) {
-        clocks->unexplained_at_last_poll = unexplained;
-        poll_live_threads(clocks, time, is_last ? SIZE_MAX : MOST_POLLS_PER_FLUSH);
-    }
-    for (size_t i = tasks->threads.count; i--;) {
-        struct thread *thread = tasks->threads.items[i];
+    while (clocks->left_to_visit && clock_now() < deadline) {
+        struct thread *thread = tasks->threads.items[--clocks->left_to_visit];
         tasks_record_id(tasks, thread);
-        if (!thread->has_ended)
-            continue;
-        /* The shares of a final clock may straddle a flush; a later record replaces this one. */
-        bool is_settled = is_last || thread->flushes_since_end++;
+        if (!thread->has_ended && clocks->poll_groups &&
+            (thread->index + clocks->sweeps) % clocks->poll_groups == 0)
+            poll_clock(clocks, thread, time);
         if (thread->clock_is_unrecorded)
             record_clock(clocks, thread);
-        if (is_settled)
+        /* The shares of a final clock may straddle a sweep; a later record replaces this one. */
+        if (thread->has_ended && thread->sweeps_since_end++)
             tasks_forget(tasks, thread);
     }
 }

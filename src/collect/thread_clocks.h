@@ -10,7 +10,8 @@ struct thread_clocks {
     struct task_table *tasks;
     uint64_t interval;
     uint64_t unexplained_at_last_poll;
-    size_t next_to_poll;
+    size_t sweeps, left_to_visit;
+    size_t poll_groups; /* the sweep reads one of this many groups of live threads; or none, if 0 */
 };
 
 /* Takes one CPU's share of an ended thread's time. */
@@ -18,8 +19,9 @@ void thread_clocks_add_final(struct thread_clocks *clocks, uint64_t time, uint32
                              uint64_t cpu_time);
 
 /*
- * Records the clocks of ended threads, and forgets those threads. Live ones are read too, if
- * `unexplained`, the CPU time so far that no sample stands for, has grown.
+ * A sweep records the clocks of ended threads, and forgets those threads. It reads live ones too,
+ * if `unexplained`, the CPU time so far that no sample stands for, has grown.
  */
-void thread_clocks_flush(struct thread_clocks *clocks, uint64_t time, uint64_t unexplained,
-                         bool is_last);
+void thread_clocks_start_sweep(struct thread_clocks *clocks, uint64_t unexplained, bool is_last);
+/* `deadline` is by clock_now. */
+void thread_clocks_continue_sweep(struct thread_clocks *clocks, uint64_t time, uint64_t deadline);

@@ -13,6 +13,7 @@
 /* Timers slip a little. Past this share, missing ticks with no known cause are shown as such. */
 #define TOLERATED_SLIP 0.02
 #define STEAL_PRECISION (10 * MILLISECOND)
+#define SLOWEST_SCHEDULER_TICK (10.0 * MILLISECOND)
 #define MOST_PIECES_PER_READING 32
 #define HEAVIEST_TICK (4 * SECOND)
 
@@ -85,6 +86,21 @@ static void compare_clocks_with_samples(struct accounts *accounts)
 }
 
 /*
+ * Threads that end leave timers unfinished, which can pass for ticks in the kernel. The scheduler's
+ * own split bounds that. It is a sample too, and a process may end before its first.
+ */
+static double most_kernel_ticks(const struct recording *recording)
+{
+    const struct end_record *end = &recording->end;
+    if ((double)end->charged_time < (1 - TOLERATED_SLIP) * (double)recording->progress.cpu_time)
+        return INFINITY;
+    double charged = (double)end->charged_kernel_time;
+    double doubt = 2 * sqrt(charged * SLOWEST_SCHEDULER_TICK) +
+                   (double)(recording->processes.count + 1) * SLOWEST_SCHEDULER_TICK;
+    return (charged + doubt) / (double)recording->facts.interval;
+}
+
+/*
  * The kernel hands a running timer from one thread to the next, so one thread may get another's
  * tick. Only the sum is exact, and the threads that lack ticks share it.
  */
@@ -101,7 +117,9 @@ static void explain_missing_ticks(struct accounts *accounts)
     double lost =
         recording->damaged_bytes ? net : fmin((double)recording->progress.lost_samples, net);
     bool is_kernel = !recording->facts.kernel_sampled && !recording->progress.throttles;
-    if (!is_kernel && net - lost <= TOLERATED_SLIP * (double)recording->samples.count)
+    if (is_kernel)
+        net = fmin(net, lost + most_kernel_ticks(recording));
+    else if (net - lost <= TOLERATED_SLIP * (double)recording->samples.count)
         net = lost;
     if (!net)
         return;
