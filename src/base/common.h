@@ -18,6 +18,7 @@
 #define MUST_CHECK __attribute__((warn_unused_result))
 #define PRINTF_LIKE(position) __attribute__((format(printf, position, position + 1)))
 
+#define CACHE_LINE 64
 #define KIB ((size_t)1024)
 #define MIB (KIB * KIB)
 

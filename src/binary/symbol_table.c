@@ -3,6 +3,7 @@
 #include <xxhash.h>
 
 #include "base/cursor.h"
+#include "base/sort.h"
 #include "base/text.h"
 
 /* Symbols nest only in hand-written code, and not deeply. */
@@ -56,15 +57,10 @@ void symbol_table_add_file(struct symbol_table *table, const struct elf_file *fi
             add_section(table, file, section);
 }
 
-static int by_address(const void *a, const void *b)
-{
-    return COMPARE(((const struct symbol *)a)->address, ((const struct symbol *)b)->address);
-}
-
 void symbol_table_sort(struct symbol_table *table)
 {
-    vector_sort(&table->sized, by_address);
-    vector_sort(&table->sizeless, by_address);
+    vector_sort_by_leading_key(&table->sized);
+    vector_sort_by_leading_key(&table->sizeless);
 }
 
 void symbol_table_deinit(struct symbol_table *table)

@@ -5,6 +5,7 @@
 
 #include "base/cursor.h"
 #include "base/map.h"
+#include "base/sort.h"
 
 #define FORMAT_BITS 0x0f
 #define BASE_BITS 0x70
@@ -43,12 +44,6 @@ static unsigned address_encoding(const Dwarf_CIE *cie, size_t word)
     return DW_EH_PE_absptr;
 }
 
-static int by_start(const void *a, const void *b)
-{
-    return COMPARE(((const struct address_range *)a)->start,
-                   ((const struct address_range *)b)->start);
-}
-
 struct address_ranges unwind_entry_ranges(const struct elf_file *file)
 {
     struct address_ranges ranges = {0};
@@ -75,6 +70,6 @@ struct address_ranges unwind_entry_ranges(const struct elf_file *file)
         if (!in.overrun && size)
             vector_push(&ranges, {start, start + size});
     }
-    vector_sort(&ranges, by_start);
+    vector_sort_by_leading_key(&ranges);
     return ranges;
 }

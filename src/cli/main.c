@@ -1,7 +1,10 @@
+#include <malloc.h>
 #include <signal.h>
 
 #include "cli/commands.h"
 #include "cli/console.h"
+
+#define HEAP_STEP (16 << 20)
 
 static int command_version(const struct command_line *line)
 {
@@ -19,6 +22,8 @@ int main(int count, char **arguments)
     };
     if (!count)
         return EXIT_USAGE;
+    /* Otherwise the heaps of worker threads grow by a system call for each page. */
+    mallopt(M_TOP_PAD, HEAP_STEP);
     console_init(arguments[0]);
     CLEANUP(command_line_deinit) struct command_line line;
     struct error *error = command_line_init(&line, arguments + 1, ACTION_COUNT);

@@ -7,6 +7,7 @@
 #include <xxhash.h>
 
 #include "base/cursor.h"
+#include "base/sort.h"
 #include "base/text.h"
 
 #define TABLE_HEADER_SIZE (2 * sizeof(uint64_t))
@@ -41,12 +42,6 @@ static bool adopt(struct kernel_symbols *symbols, struct bytes table, uint64_t e
     return true;
 }
 
-static int by_address(const void *a, const void *b)
-{
-    const struct kernel_symbol *left = a, *right = b;
-    return COMPARE(left->address, right->address) ?: COMPARE(left->name, right->name);
-}
-
 static void build_table(struct buffer *table, uint64_t mark)
 {
     AUTO_FREE char *text = file_read_text("/proc/kallsyms");
@@ -67,7 +62,7 @@ static void build_table(struct buffer *table, uint64_t mark)
             buffer_string(&names, "");
         }
     }
-    vector_sort(&list, by_address);
+    vector_sort_by_leading_key(&list);
     uint64_t header[] = {mark, list.count};
     vector_for (symbol, &list)
         symbol->name += TABLE_HEADER_SIZE + list.count * sizeof *symbol;

@@ -5,6 +5,7 @@
 
 /* A sample's time follows its header and thread; any other record ends with its time. */
 #define SAMPLE_TIME_OFFSET 16
+#define PREFETCHED_BYTES 512
 #define WORD sizeof(uint64_t)
 
 bool perf_ring_map(struct perf_ring *ring, size_t size)
@@ -53,6 +54,11 @@ static void deliver(const struct perf_ring *ring, struct ring_position *at,
         at->tail = at->head; /* garbage, which cannot be walked */
         return;
     }
+    /* The next record's start, and its end if it is as long as this one. */
+    for (size_t offset = 0; offset < PREFETCHED_BYTES; offset += CACHE_LINE)
+        __builtin_prefetch(word_at(ring, at->tail + record.size + offset));
+    __builtin_prefetch(word_at(ring, at->tail + 2 * record.size - WORD));
+
     uint64_t joined[(UINT16_MAX + 1) / WORD];
     size_t before_end = (size_t)(ring->data + ring->size - record.data);
     if (record.size > before_end) {

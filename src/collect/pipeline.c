@@ -13,6 +13,7 @@ struct error *pipeline_init(struct pipeline *pipeline, const char *result,
 {
     *pipeline = (struct pipeline){
         .result = result,
+        .cpu_time_at_start = clock_read(CLOCK_PROCESS_CPUTIME_ID),
         .tasks.recorder = &pipeline->recorder,
         .clocks = {.tasks = &pipeline->tasks, .interval = facts->interval},
     };
@@ -131,7 +132,8 @@ struct error *pipeline_flush(struct pipeline *pipeline, uint64_t time, uint64_t 
     getrusage(RUSAGE_SELF, &usage);
     pipeline->progress.time = time;
     pipeline->progress.cpu_time = cpu_time;
-    pipeline->progress.collector_cpu_time = clock_read(CLOCK_PROCESS_CPUTIME_ID);
+    pipeline->progress.collector_cpu_time =
+        clock_read(CLOCK_PROCESS_CPUTIME_ID) - pipeline->cpu_time_at_start;
     pipeline->progress.collector_peak_memory = (uint64_t)usage.ru_maxrss * KIB;
     TRY(recorder_flush(&pipeline->recorder, &pipeline->progress, end));
     module_table_rescue(&pipeline->modules, pipeline->result);

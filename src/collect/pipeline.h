@@ -13,6 +13,7 @@ struct pipeline {
     struct stack_tree stacks;
     struct progress_record progress; /* sources count their losses here */
     uint64_t samples;
+    uint64_t cpu_time_at_start; /* the collector's own */
 };
 
 MUST_CHECK struct error *pipeline_init(struct pipeline *pipeline, const char *result,

@@ -4,6 +4,7 @@
 
 /* More than a 64 KB copy can hold; only a corrupt stack reaches it. */
 #define MOST_FRAMES 16384
+#define FETCH_DISTANCE 1024
 
 void stack_tree_init(struct stack_tree *tree, struct recorder *recorder,
                      struct module_table *modules)
@@ -140,12 +141,23 @@ static enum stack_end end_of_failed_step(const struct capture *capture, uint32_t
     return is_from_table(kind) ? STACK_BAD_FRAME : STACK_NO_RULE;
 }
 
+/* The copy is in another CPU's cache. Fetched frame by frame, each miss would wait for the last. */
+static void fetch_ahead(const struct stack_copy *stack, uint64_t stack_pointer, size_t *fetched)
+{
+    size_t offset = stack_pointer - stack->runtime_address;
+    size_t end = MIN(offset + FETCH_DISTANCE, stack->bytes.size);
+    for (*fetched = MAX(*fetched, offset); *fetched < end; *fetched += CACHE_LINE)
+        __builtin_prefetch(stack->bytes.data + *fetched);
+}
+
 static enum stack_end add_user_frames(struct stack_tree *tree, const struct address_space *space,
                                       const struct mapping *mapping, struct capture *capture)
 {
     uint64_t *registers = capture->registers.values;
     uint32_t last_kind = RULE_SIGNAL; /* the first frame was interrupted too */
+    size_t fetched = 0;
     while (tree->frames.count < MOST_FRAMES) {
+        fetch_ahead(&capture->stack, registers[REGISTER_SP], &fetched);
         bool is_return = last_kind != RULE_SIGNAL;
         uint64_t runtime_address = registers[REGISTER_PC] - is_return;
         if (!mapping_holds(mapping, runtime_address) &&

@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "base/parallel.h"
+#include "base/sort.h"
 #include "profile/stored_code.h"
 #include "result/folder.h"
 #include "symbols/resolve.h"
@@ -30,14 +31,9 @@ static void count_progress(void *context, size_t addresses)
         work->options->on_progress(work->done += addresses, work->total);
 }
 
-static int by_value(const void *a, const void *b)
-{
-    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 static void sort_distinct(u64_vector *values)
 {
-    vector_sort(values, by_value);
+    vector_sort_by_leading_key(values);
     size_t kept = 0;
     vector_for (value, values)
         if (!kept || values->items[kept - 1] != *value)

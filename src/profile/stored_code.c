@@ -1,5 +1,6 @@
 #include "profile/stored_code.h"
 
+#include "base/parallel.h"
 #include "profile/stored_file.h"
 #include "result/folder.h"
 
@@ -57,13 +58,28 @@ static void write_pieces(struct container_writer *writer, const struct module_co
     vector_deinit(&columns[1]);
 }
 
+struct saving {
+    const struct stored_code *store;
+    struct container_writer *parts;
+};
+
+static void write_part(void *context, size_t index)
+{
+    const struct saving *saving = context;
+    write_module(&saving->parts[index], saving->store->modules.items[index]);
+    write_pieces(&saving->parts[index], saving->store->modules.items[index]);
+    container_end_chunk(&saving->parts[index]);
+}
+
 struct error *stored_code_save(const struct stored_code *store, const char *result)
 {
+    AUTO_FREE struct container_writer *parts = allocate(store->modules.count, sizeof *parts);
+    parallel_for(store->modules.count, write_part, &(struct saving){store, parts});
     struct container_writer writer;
     container_writer_init(&writer, CODE_MAGIC);
-    vector_for (code, &store->modules) {
-        write_module(&writer, *code);
-        write_pieces(&writer, *code);
+    for (size_t i = 0; i < store->modules.count; i++) {
+        buffer_append(&writer.output, parts[i].output.items, parts[i].output.count);
+        container_writer_deinit(&parts[i]);
     }
     return stored_file_save(&writer, result, RESULT_CODE);
 }

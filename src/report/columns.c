@@ -68,14 +68,18 @@ void add_range_columns(struct table *table)
     table_add_column(table, "95% High", FIELD_HIGH, COLUMN_CPU_TIME | COLUMN_DETAIL);
 }
 
-static struct value name_cell(const struct table *table, const struct view_function *function)
+static struct value name_cell(const struct table *table, const struct profile *profile,
+                              const struct view_function *function)
 {
     static _Thread_local char joined[2 * KIB];
     if (!table->is_for_reading)
         return text_value(function->name);
-    int length = *function->other_names ? snprintf(joined, sizeof joined, "%s (also %s)",
-                                                   function->label, function->other_names)
-                                        : -1;
+    /* The C library has aliases for half its functions. */
+    int length = *function->other_names &&
+                         !is_system_module(profile, &profile->modules.items[function->module])
+                     ? snprintf(joined, sizeof joined, "%s (also %s)", function->label,
+                                function->other_names)
+                     : -1;
     return text_value(length > 0 && length < (int)sizeof joined ? joined : function->label);
 }
 
@@ -83,7 +87,7 @@ static struct value function_cell_in(const struct table *table, const struct vie
                                      uint32_t function, int field)
 {
     if (field == KEY_FUNCTION)
-        return name_cell(table, &view->functions.items[function]);
+        return name_cell(table, view->profile, &view->functions.items[function]);
     if (field == FIELD_OTHER_NAMES)
         return text_value(view->functions.items[function].other_names);
     return function_value(view, function, field == FIELD_DECLARING_FILE ? KEY_SOURCE_FILE : field);

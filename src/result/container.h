@@ -10,8 +10,9 @@
 #define FORMAT_VERSION 1
 #define FILE_MAGIC_SIZE 8
 /* Writers end a chunk once it holds this much. */
-#define CHUNK_GOAL (4 * MIB)
+#define CHUNK_GOAL (512 * KIB)
 
+/* Zeroed, it writes chunks with no header before them. */
 struct container_writer {
     struct buffer output;  /* finished bytes, for the caller to take */
     struct buffer records; /* the open chunk */

@@ -3,6 +3,7 @@
 #include <dwarf.h>
 
 #include "base/cursor.h"
+#include "base/sort.h"
 #include "base/text.h"
 
 #define MD5_SIZE 16
@@ -158,12 +159,6 @@ static void run_standard_opcode(const struct line_table *table, uint8_t opcode, 
     }
 }
 
-static int by_start(const void *a, const void *b)
-{
-    return COMPARE(((const struct line_sequence *)a)->start,
-                   ((const struct line_sequence *)b)->start);
-}
-
 void line_table_decode_rows(struct line_table *table)
 {
     const struct line_row initial = {.file = 1, .line = 1};
@@ -198,7 +193,7 @@ void line_table_decode_rows(struct line_table *table)
             row = initial;
         }
     }
-    vector_sort(&table->sequences, by_start);
+    vector_sort_by_leading_key(&table->sequences);
 }
 
 void line_table_drop_rows(struct line_table *table)

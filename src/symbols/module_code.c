@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "base/sort.h"
+
 struct module_code *module_code_create(const char *key)
 {
     struct module_code *code = allocate(1, sizeof *code);
@@ -40,11 +42,6 @@ uint32_t module_code_add_file(struct module_code *code, const char *path, const 
     return id;
 }
 
-static int by_start(const void *a, const void *b)
-{
-    return COMPARE(((const struct code_piece *)a)->start, ((const struct code_piece *)b)->start);
-}
-
 static void absorb(struct code_piece *kept, struct code_piece *other)
 {
     struct code_piece old = *kept;
@@ -64,7 +61,7 @@ void module_code_add_pieces(struct module_code *code, struct code_piece *pieces,
 {
     for (size_t i = 0; i < count; i++)
         vector_push(&code->pieces, pieces[i]);
-    vector_sort(&code->pieces, by_start);
+    vector_sort_by_leading_key(&code->pieces);
     size_t kept = 0;
     vector_for (piece, &code->pieces) {
         if (kept && code->pieces.items[kept - 1].start == piece->start)

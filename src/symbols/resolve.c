@@ -1,6 +1,7 @@
 #include "symbols/resolve.h"
 
 #include "base/clock.h"
+#include "base/sort.h"
 #include "symbols/dwarf_names.h"
 #include "symbols/dwarf_scopes.h"
 
@@ -34,11 +35,6 @@ static void add_piece(struct resolution *resolution, struct symbol_index *index,
     vector_push(&resolution->pieces, piece);
 }
 
-static int by_value(const void *a, const void *b)
-{
-    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 /*
  * Every loop around a sampled address has a backward branch that spans it. Those branches are
  * resolved too: their lines and inlined calls later say which loop of the source it is.
@@ -55,7 +51,7 @@ static void add_spanning_branches(const struct elf_file *binary, struct address_
         if (first < own && (own == sampled || addresses->items[own] != span->end))
             vector_push(addresses, span->end);
     }
-    vector_sort(addresses, by_value);
+    vector_sort_by_leading_key(addresses);
 }
 
 static void find_pieces(struct resolution *resolution, struct symbol_index *index,
@@ -89,6 +85,10 @@ static void name_the_rest_from_symbols(struct resolution *resolution, struct sym
         const struct function_extent *extent = &resolution->pieces.items[outcome->piece].extent;
         if (functions[outcome->piece] == NONE)
             functions[outcome->piece] = symbol_index_add_function(index, extent, resolution->names);
+        /* Assembly has lines, and no declarations. */
+        struct named_function *function =
+            &resolution->names->functions.items[functions[outcome->piece]];
+        function->file = function->file ? function->file : outcome->file;
         outcome->frame = names_add_frame(
             resolution->names,
             (struct named_frame){functions[outcome->piece], outcome->file, outcome->line, NONE});

@@ -40,9 +40,11 @@ struct unwind_operation {
     uint32_t code, base;
 };
 
-/* The first move gives the CFA. The operations follow the last move. */
+/* The first move gives the CFA, and the second the caller's PC. The operations follow the last. */
 struct unwind_rule {
-    uint32_t kind, move_count;
+    uint16_t kind;
+    uint16_t has_only_slots; /* every move but the first loads from the CFA plus a constant */
+    uint32_t move_count;
     struct unwind_move moves[];
 };
 

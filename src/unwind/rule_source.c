@@ -6,12 +6,31 @@
 /* The dynamic loader's entry stub, and musl's, have no tables and fit in this. */
 #define ENTRY_STUB_SIZE 96
 
+/*
+ * By way of the sections, libdw finds the search index only if it comes before .eh_frame, and gold
+ * puts it after. So the section's name is hidden for a moment, which sends libdw to the segments.
+ */
+static Dwarf_CFI *open_eh_frame(const struct elf_file *file)
+{
+    const struct elf_section *section = elf_file_section(file, ".eh_frame");
+    const struct elf_section *index = elf_file_section(file, ".eh_frame_hdr");
+    if (!section || !index || index < section)
+        return dwarf_getcfi_elf(file->elf);
+    GElf_Shdr header = section->header;
+    header.sh_name = 0;
+    gelf_update_shdr(section->handle, &header);
+    Dwarf_CFI *table = dwarf_getcfi_elf(file->elf);
+    header.sh_name = section->header.sh_name;
+    gelf_update_shdr(section->handle, &header);
+    return table ? table : dwarf_getcfi_elf(file->elf);
+}
+
 static bool draft_from_tables(struct rule_source *source, uint64_t address,
                               struct rule_draft *draft)
 {
     if (!source->eh_frame_tried) {
         source->eh_frame_tried = true;
-        source->eh_frame = dwarf_getcfi_elf(source->file->elf);
+        source->eh_frame = open_eh_frame(source->file);
     }
     if (cfi_draft_rule(source->eh_frame, address, draft))
         return true;
@@ -44,7 +63,11 @@ static const struct unwind_rule *keep(struct rule_draft *draft, struct intern_ta
     if (draft->kind == RULE_UNKNOWN || draft->kind == RULE_OUTERMOST || draft->kind == RULE_PLANTED)
         draft->move_count = draft->operation_count = 0;
     uint8_t packed[sizeof *draft];
-    struct unwind_rule head = {draft->kind, draft->move_count};
+    struct unwind_rule head = {(uint16_t)draft->kind, true, draft->move_count};
+    for (const struct unwind_move *move = draft->moves + 1; move < draft->moves + draft->move_count;
+         move++)
+        head.has_only_slots &= move->base == REGISTER_CFA && move->loads && !move->is_expression &&
+                               move->target != REGISTER_SP;
     uint8_t *end = mempcpy(packed, &head, sizeof head);
     end = mempcpy(end, draft->moves, draft->move_count * sizeof *draft->moves);
     end = mempcpy(end, draft->operations, draft->operation_count * sizeof *draft->operations);

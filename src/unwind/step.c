@@ -98,29 +98,52 @@ static inline enum step_outcome compute(const struct unwind_rule *rule,
     return STEP_DONE;
 }
 
+/* A register whose slot is not in the copy keeps its value. In an epilogue the tables still give
+   the slot of one that is already popped: the slot is below the copy, and the value is right. */
+
+static inline enum step_outcome restore_from_slots(const struct unwind_rule *rule,
+                                                   const struct stack_copy *stack, uint64_t *values)
+{
+    uint64_t cfa = values[REGISTER_CFA];
+    if (!load(stack, cfa + (uint64_t)rule->moves[1].offset, &values[REGISTER_PC]))
+        return STEP_BEYOND_COPY;
+    for (uint32_t i = 2; i < rule->move_count; i++)
+        load(stack, cfa + (uint64_t)rule->moves[i].offset, &values[rule->moves[i].target]);
+    values[REGISTER_SP] = cfa;
+    return STEP_DONE;
+}
+
+static enum step_outcome restore_in_general(const struct unwind_rule *rule,
+                                            const struct stack_copy *stack,
+                                            struct registers *registers)
+{
+    uint64_t *values = registers->values;
+    uint64_t restored[RULE_MOST_MOVES];
+    for (uint32_t i = 1; i < rule->move_count; i++) {
+        const struct unwind_move *move = &rule->moves[i];
+        restored[i] = values[move->target];
+        enum step_outcome outcome = compute(rule, move, stack, registers, &restored[i]);
+        if (outcome != STEP_DONE && move->target == REGISTER_PC)
+            return outcome;
+    }
+    values[REGISTER_SP] = values[REGISTER_CFA];
+    for (uint32_t i = 1; i < rule->move_count; i++)
+        values[rule->moves[i].target] = restored[i];
+    return STEP_DONE;
+}
+
 enum step_outcome unwind_step(const struct unwind_rule *rule, const struct stack_copy *stack,
                               struct registers *registers)
 {
     uint64_t *values = registers->values;
+    uint64_t old_sp = values[REGISTER_SP], old_pc = values[REGISTER_PC];
     enum step_outcome outcome = compute(rule, rule->moves, stack, registers, &values[REGISTER_CFA]);
     if (outcome != STEP_DONE)
         return outcome;
-
-    uint64_t restored[RULE_MOST_MOVES];
-    for (uint32_t i = 1; i < rule->move_count; i++) {
-        const struct unwind_move *move = &rule->moves[i];
-        /* In an epilogue, the tables still give the slot of a register that is already popped.
-           The slot is below the copy, and the register holds the right value. */
-        restored[i] = values[move->target];
-        outcome = compute(rule, move, stack, registers, &restored[i]);
-        if (outcome != STEP_DONE && move->target == REGISTER_PC)
-            return values[REGISTER_CFA] < values[REGISTER_SP] ? STEP_IMPLAUSIBLE : outcome;
-    }
-
-    uint64_t old_sp = values[REGISTER_SP], old_pc = values[REGISTER_PC];
-    values[REGISTER_SP] = values[REGISTER_CFA];
-    for (uint32_t i = 1; i < rule->move_count; i++)
-        values[rule->moves[i].target] = restored[i];
+    outcome = rule->has_only_slots ? restore_from_slots(rule, stack, values)
+                                   : restore_in_general(rule, stack, registers);
+    if (outcome != STEP_DONE)
+        return values[REGISTER_CFA] < old_sp ? STEP_IMPLAUSIBLE : outcome;
 
     /* A handler may run on another stack. Equal is fine: vfork keeps its return in a register. */
     bool climbed = values[REGISTER_SP] > old_sp ||
