@@ -50,10 +50,22 @@ add_library(collector STATIC ${collector_sources})
 target_link_libraries(collector PUBLIC ${collector_libraries} pthread m)
 
 # What runs anywhere.
-sources_of(analyzer_sources symbols profile query report export)
-static_libraries(analyzer_libraries iberty jansson)
+sources_of(analyzer_sources symbols code profile project query report export)
+static_libraries(analyzer_libraries iberty md jansson sqlite3 protobuf-c archive)
+file(GLOB schemas CONFIGURE_DEPENDS src/export/*.proto)
+foreach(schema ${schemas})
+  get_filename_component(name ${schema} NAME_WE)
+  add_custom_command(OUTPUT generated/${name}.pb-c.c generated/${name}.pb-c.h DEPENDS ${schema}
+                     COMMAND protoc-c -I ${PROJECT_SOURCE_DIR}/src/export --c_out generated ${schema})
+  list(APPEND analyzer_sources generated/${name}.pb-c.c)
+endforeach()
+# Text that an export embeds with .incbin.
+file(GLOB export_assets CONFIGURE_DEPENDS src/export/*.js src/export/*.css src/export/*.sql)
+file(GLOB export_sources src/export/*.c)
+set_source_files_properties(${export_sources} PROPERTIES OBJECT_DEPENDS "${export_assets}")
 add_library(analyzer STATIC ${analyzer_sources})
-target_link_libraries(analyzer PUBLIC collector ${analyzer_libraries} ${CMAKE_DL_LIBS})
+target_include_directories(analyzer SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/generated)
+target_link_libraries(analyzer PUBLIC ${analyzer_libraries} collector ${CMAKE_DL_LIBS})
 
 sources_of(cli_sources cli)
 list(FILTER cli_sources EXCLUDE REGEX "main\\.c$")
