@@ -48,3 +48,9 @@ uint64_t machine_stolen_time(void)
         ticks = strtoull(rest, &rest, 10);
     return ticks * (SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
 }
+
+uint64_t own_peak_memory(void)
+{
+    AUTO_FREE char *line = line_after("/proc/self/status", "VmHWM");
+    return line ? strtoull(line, NULL, 10) * KIB : 0;
+}

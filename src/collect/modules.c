@@ -4,10 +4,13 @@
 #include <inttypes.h>
 #include <sys/auxv.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "result/folder.h"
 
 #define DELETED_MARK " (deleted)"
+#define LARGEST_SNAPSHOT (4 * MIB)
+#define MOST_SNAPSHOT_BYTES (12 * MIB)
 #define LOWEST_64_BIT_VDSO (UINT64_C(1) << 32)
 
 struct module *module_table_add(struct module_table *table, enum module_kind kind, const char *name)
@@ -25,7 +28,24 @@ static bool is_mapped_file(const struct elf_file *file, const struct mapping_eve
 {
     if (*build_id)
         return file->build_id && equal(file->build_id, build_id);
-    return file->mapping.status.st_ino == mapping->inode;
+    /* A file that is rewritten in place keeps its inode. */
+    uint64_t written = from_timespec(file->mapping.status.st_mtim);
+    return file->mapping.status.st_ino == mapping->inode && (written <= mapping->date || written > clock_read(CLOCK_REALTIME));
+}
+
+/* A mapping survives the file's deletion, but not a `cp` over it. Packages are never changed so. */
+static struct elf_file *secure(struct module_table *table, struct elf_file *file, const char *path)
+{
+    struct elf_file *snapshot = NULL;
+    if (!starts_with(path, "/usr/") && !starts_with(path, "/lib") && file->image.size <= LARGEST_SNAPSHOT &&
+        table->snapshot_bytes < MOST_SNAPSHOT_BYTES && !failed(elf_file_from_image(path, file->image, &snapshot))) {
+        table->snapshot_bytes += file->image.size;
+        snapshot->mapping.status = file->mapping.status;
+        elf_file_destroy(file);
+        file = snapshot;
+    }
+    elf_file_identity(file); /* a hash must be taken before the contents can change */
+    return file;
 }
 
 static struct elf_file *open_mapped_file(struct module_table *table, struct module *module,
@@ -50,7 +70,7 @@ static struct elf_file *open_mapped_file(struct module_table *table, struct modu
         struct elf_file *file = NULL;
         if (!failed(elf_file_open(*way, &file)) &&
             is_mapped_file(file, mapping, module->record.identity))
-            return file;
+            return secure(table, file, path);
         elf_file_destroy(file);
     }
     const char *cause = access(path, R_OK) == 0 ? "it had been replaced" : strerror(errno);
@@ -78,7 +98,7 @@ static bool is_outdated(const struct module *module, const struct mapping_event 
     const struct stat *then = &module->file->mapping.status;
     return module->record.kind == MODULE_FILE && !mapping->build_id.size &&
            stat(module->record.path, &now) == 0 && now.st_ino == then->st_ino &&
-           memcmp(&now.st_mtim, &then->st_mtim, sizeof now.st_mtim) != 0;
+           from_timespec(now.st_mtim) != from_timespec(then->st_mtim);
 }
 
 struct module *module_table_open(struct module_table *table, const struct mapping_event *mapping)
@@ -131,7 +151,7 @@ static bool is_still_at_its_path(const struct module *module)
     struct stat now;
     const struct stat *then = &module->file->mapping.status;
     return module->record.kind == MODULE_FILE && stat(module->record.path, &now) == 0 &&
-           now.st_ino == then->st_ino && now.st_dev == then->st_dev;
+           now.st_ino == then->st_ino && now.st_dev == then->st_dev && from_timespec(now.st_mtim) == from_timespec(then->st_mtim);
 }
 
 void module_table_rescue(struct module_table *table, const char *result)

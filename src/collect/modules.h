@@ -11,6 +11,7 @@ struct mapping_event {
     const char *path;
     struct bytes build_id; /* empty if the kernel gave the inode instead */
     uint64_t inode;
+    uint64_t date; /* set by the pipeline */
 };
 
 struct module {
@@ -27,6 +28,7 @@ struct module_table {
     struct intern_table keys;
     VECTOR(struct module *) by_key;
     uint32_t recorded_count;
+    size_t snapshot_bytes;
     struct arena strings;
 };
 

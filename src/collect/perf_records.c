@@ -91,7 +91,7 @@ static void decode_mapping(struct pipeline *pipeline, uint64_t time, uint16_t fl
     }
     cursor_u64(in); /* protection and flags */
     event.path = cursor_string(in);
-    pipeline_map(pipeline, time, tid, &event);
+    pipeline_map(pipeline, time, tid, event);
 }
 
 static void decode_name(struct task_table *tasks, uint64_t time, uint16_t flags, struct cursor *in)

@@ -2,10 +2,10 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <sys/resource.h>
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "collect/machine.h"
 #include "result/folder.h"
 
 struct error *pipeline_init(struct pipeline *pipeline, const char *result,
@@ -13,6 +13,7 @@ struct error *pipeline_init(struct pipeline *pipeline, const char *result,
 {
     *pipeline = (struct pipeline){
         .result = result,
+        .start_date = facts->start_date,
         .cpu_time_at_start = clock_read(CLOCK_PROCESS_CPUTIME_ID),
         .tasks.recorder = &pipeline->recorder,
         .clocks = {.tasks = &pipeline->tasks, .interval = facts->interval},
@@ -73,10 +74,10 @@ static void add_mapping(struct pipeline *pipeline, struct process *process,
     address_space_insert(&process->space, mapping);
 }
 
-void pipeline_map(struct pipeline *pipeline, uint64_t time, uint32_t tid,
-                  const struct mapping_event *event)
+void pipeline_map(struct pipeline *pipeline, uint64_t time, uint32_t tid, struct mapping_event event)
 {
-    add_mapping(pipeline, tasks_get(&pipeline->tasks, time, event->pid, tid)->process, event);
+    event.date = pipeline->start_date + time;
+    add_mapping(pipeline, tasks_get(&pipeline->tasks, time, event.pid, tid)->process, &event);
 }
 
 /* If the process has gone, it is left with no mappings: unknown is better than wrong. */
@@ -86,7 +87,7 @@ static void reread_mappings(struct pipeline *pipeline, struct process *process, 
     process->space.count = 0;
     AUTO_FREE char *maps = file_read_text("/proc/%u/task/%u/maps", process->pid, tid);
     for (char *rest = maps, *line; (line = strsep(&rest, "\n"));) {
-        struct mapping_event event = {.pid = process->pid};
+        struct mapping_event event = {.pid = process->pid, .date = UINT64_MAX};
         uint64_t end;
         char permissions[5];
         int path_at = 0;
@@ -128,13 +129,11 @@ struct error *pipeline_flush(struct pipeline *pipeline, uint64_t time, uint64_t 
     thread_clocks_continue_sweep(&pipeline->clocks, time, sweep_deadline);
     stack_tree_name_kernel(&pipeline->stacks, end);
 
-    struct rusage usage;
-    getrusage(RUSAGE_SELF, &usage);
     pipeline->progress.time = time;
     pipeline->progress.cpu_time = cpu_time;
     pipeline->progress.collector_cpu_time =
         clock_read(CLOCK_PROCESS_CPUTIME_ID) - pipeline->cpu_time_at_start;
-    pipeline->progress.collector_peak_memory = (uint64_t)usage.ru_maxrss * KIB;
+    pipeline->progress.collector_peak_memory = own_peak_memory();
     TRY(recorder_flush(&pipeline->recorder, &pipeline->progress, end));
     module_table_rescue(&pipeline->modules, pipeline->result);
     return NULL;

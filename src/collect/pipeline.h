@@ -12,7 +12,7 @@ struct pipeline {
     struct thread_clocks clocks;
     struct stack_tree stacks;
     struct progress_record progress; /* sources count their losses here */
-    uint64_t samples;
+    uint64_t start_date, samples;
     uint64_t cpu_time_at_start; /* the collector's own */
 };
 
@@ -20,8 +20,7 @@ MUST_CHECK struct error *pipeline_init(struct pipeline *pipeline, const char *re
                                        const struct run_facts *facts);
 void pipeline_deinit(struct pipeline *pipeline);
 
-void pipeline_map(struct pipeline *pipeline, uint64_t time, uint32_t tid,
-                  const struct mapping_event *event);
+void pipeline_map(struct pipeline *pipeline, uint64_t time, uint32_t tid, struct mapping_event event);
 void pipeline_sample(struct pipeline *pipeline, uint64_t time, uint32_t pid, uint32_t tid,
                      struct capture *capture);
 /* Some forks, execs or mappings went unreported. */

@@ -1,0 +1,139 @@
+"""Stacks are whole, or say that they are not. They never have a wrong caller."""
+
+import pytest
+from pytest import approx
+
+
+@pytest.fixture(scope="module")
+def run_case(module_user):
+    program = module_user.build("stacks.c")
+    return lambda case: module_user.collect(program, case)
+
+
+def test_time_is_split_between_callers(user):
+    stacks = user.profile("two_callers.c").stacks()
+    assert stacks.share("step", "parse") == approx(0.75, abs=0.03)
+    assert stacks.seconds("_start") == approx(0.4, rel=0.05)
+
+
+@pytest.mark.parametrize(
+    "case, calls",
+    [
+        ("big_frame", ["big_frame"]),
+        ("untouched", ["untouched", "untouched_inner"]),
+        ("deep", ["deep", *["descend"] * 5001]),
+    ],
+)
+def test_a_stack_beyond_the_copy_is_cut_and_says_so(run_case, case, calls):
+    result = run_case(case)
+    truth = ("main", *calls, "leaf")
+    stacks = {stack: time for stack, time in result.stacks().items() if stack[-1] == "leaf"}
+    assert sum(stacks.values()) == approx(0.2, rel=0.1)
+    for stack in stacks:
+        assert stack[0] == "[truncated]" and stack[1:] == truth[1 - len(stack) :]
+    assert result.summary()["whole_stack_share"] < 0.1
+    assert "[truncated]" in result.shortfalls()
+
+
+def test_recursion_counts_once_in_total_time(run_case):
+    result = run_case("shallow")
+    assert result.stacks().share("main", "shallow", *["descend"] * 101, "leaf") > 0.9
+    rows = [row for row in result.rows("gprof-cc") if row["Function"] == "descend"]
+    assert [float(row["Inclusive Time"]) for row in rows] == approx([0.2] * len(rows), rel=0.1)
+
+
+def test_a_realigned_stack(run_case):
+    assert (
+        run_case("realigned").stacks().share("main", "realigned", "realigned_inner", "leaf") > 0.9
+    )
+
+
+def test_a_signal_handler_hangs_from_the_code_that_it_interrupted(run_case):
+    stacks = run_case("signalled").stacks()
+    assert stacks.seconds("handler", "leaf") == approx(0.2, rel=0.1)
+    assert stacks.seconds("main", "signalled") >= stacks.seconds("handler")
+
+
+def test_a_coroutine_has_a_stack_of_its_own(run_case):
+    result = run_case("coroutine")
+    assert result.stacks().share("__start_context", "coroutine_body", "leaf") > 0.9
+    assert result.summary()["whole_stack_share"] == 1
+
+
+def test_the_vdso_is_named_under_its_caller(run_case):
+    result = run_case("reads_clock")
+    top = result.rows("hotspots")[0]
+    assert top["Module"] == "[vdso]" and "clock_gettime" in top["Function"]
+    assert result.stacks().share("main", "reads_clock") > 0.9
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "-fno-asynchronous-unwind-tables",
+        "-fno-asynchronous-unwind-tables -gz",
+        "-Wl,--no-eh-frame-hdr",
+        "-g0 -fno-asynchronous-unwind-tables -fno-omit-frame-pointer",
+        "-g0 -fno-asynchronous-unwind-tables -O0",
+        "-g0 -fno-asynchronous-unwind-tables",
+    ],
+)
+def test_stacks_are_whole_whatever_tables_there_are(user, flags):
+    result = user.profile("two_callers.c", *flags.split(), arguments=["0.5"])
+    assert result.stacks().share("main", "step", "parse") == approx(0.75, abs=0.05)
+    assert result.summary()["whole_stack_share"] == 1
+
+
+@pytest.mark.parametrize("flags", [[], ["-ldflags=-w"]])
+def test_go(user, flags):
+    user.run("go", "build", *flags, "-o", "go", user.tools / "programs/goroutines.go")
+    result = user.collect("./go")
+    assert result.stacks().share("main.leaf") > 0.8
+    if not flags:
+        assert result.stacks().share("main.worker", "main.leaf") > 0.8
+
+
+def test_exceptions(user):
+    result = user.profile("throws.cpp")
+    assert result.stacks().share("main") > 0.9
+    assert result.summary()["whole_stack_share"] > 0.99
+
+
+@pytest.mark.parametrize(
+    "command, environment",
+    [
+        ("openssl speed -seconds 1 -bytes 8192 sha256", {}),
+        ("openssl speed -seconds 1 rsa2048", {}),
+        ("for i in $(seq 40); do sqlite3 -version; done", {"LD_BIND_NOT": "1"}),
+    ],
+)
+def test_hand_written_code_and_lazy_binding(user, command, environment):
+    result = user.collect(
+        "sh", "-c", command, env=environment, options=["-k", "sampling-interval=0.2"]
+    )
+    summary = result.summary()
+    assert summary["samples"] > 50
+    assert (
+        summary["stacks_without_unwind_rule"] + summary["stacks_with_bad_frame"]
+        <= 0.001 * summary["samples"]
+    )
+
+
+def test_sqlite_as_it_is_shipped(user):
+    query = """with recursive n(i) as (select 1 union all select i + 1 from n where i < 600000)
+               select count(distinct hex(i * 7919 % 100003)) from n"""
+    result = user.collect("sqlite3", ":memory:", query)
+    assert result.process.stdout == "100003\n"
+    assert result.summary()["whole_stack_share"] >= 0.99
+    assert result.stacks().share("sqlite3_step", "sqlite3VdbeExec") > 0.85
+
+
+def test_vfork_sampled_in_the_kernel_reaches_main(root):
+    result = root.profile("stacks.c", arguments=["vforks"])
+    stacks = result.stacks()
+    in_vfork = {stack for stack in stacks if "vfork" in stack}
+    assert in_vfork and all("main" in stack for stack in in_vfork)
+    assert any(
+        row["Module"] == "[kernel]" and row["Function"] != "[kernel]"
+        for row in result.rows("hotspots")
+    )
