@@ -30,15 +30,17 @@ static bool is_mapped_file(const struct elf_file *file, const struct mapping_eve
         return file->build_id && equal(file->build_id, build_id);
     /* A file that is rewritten in place keeps its inode. */
     uint64_t written = from_timespec(file->mapping.status.st_mtim);
-    return file->mapping.status.st_ino == mapping->inode && (written <= mapping->date || written > clock_read(CLOCK_REALTIME));
+    return file->mapping.status.st_ino == mapping->inode &&
+           (written <= mapping->date || written > clock_read(CLOCK_REALTIME));
 }
 
 /* A mapping survives the file's deletion, but not a `cp` over it. Packages are never changed so. */
 static struct elf_file *secure(struct module_table *table, struct elf_file *file, const char *path)
 {
     struct elf_file *snapshot = NULL;
-    if (!starts_with(path, "/usr/") && !starts_with(path, "/lib") && file->image.size <= LARGEST_SNAPSHOT &&
-        table->snapshot_bytes < MOST_SNAPSHOT_BYTES && !failed(elf_file_from_image(path, file->image, &snapshot))) {
+    if (!starts_with(path, "/usr/") && !starts_with(path, "/lib") &&
+        file->image.size <= LARGEST_SNAPSHOT && table->snapshot_bytes < MOST_SNAPSHOT_BYTES &&
+        !failed(elf_file_from_image(path, file->image, &snapshot))) {
         table->snapshot_bytes += file->image.size;
         snapshot->mapping.status = file->mapping.status;
         elf_file_destroy(file);
@@ -151,7 +153,8 @@ static bool is_still_at_its_path(const struct module *module)
     struct stat now;
     const struct stat *then = &module->file->mapping.status;
     return module->record.kind == MODULE_FILE && stat(module->record.path, &now) == 0 &&
-           now.st_ino == then->st_ino && now.st_dev == then->st_dev && from_timespec(now.st_mtim) == from_timespec(then->st_mtim);
+           now.st_ino == then->st_ino && now.st_dev == then->st_dev &&
+           from_timespec(now.st_mtim) == from_timespec(then->st_mtim);
 }
 
 void module_table_rescue(struct module_table *table, const char *result)

@@ -74,7 +74,8 @@ static void add_mapping(struct pipeline *pipeline, struct process *process,
     address_space_insert(&process->space, mapping);
 }
 
-void pipeline_map(struct pipeline *pipeline, uint64_t time, uint32_t tid, struct mapping_event event)
+void pipeline_map(struct pipeline *pipeline, uint64_t time, uint32_t tid,
+                  struct mapping_event event)
 {
     event.date = pipeline->start_date + time;
     add_mapping(pipeline, tasks_get(&pipeline->tasks, time, event.pid, tid)->process, &event);

@@ -20,7 +20,8 @@ MUST_CHECK struct error *pipeline_init(struct pipeline *pipeline, const char *re
                                        const struct run_facts *facts);
 void pipeline_deinit(struct pipeline *pipeline);
 
-void pipeline_map(struct pipeline *pipeline, uint64_t time, uint32_t tid, struct mapping_event event);
+void pipeline_map(struct pipeline *pipeline, uint64_t time, uint32_t tid,
+                  struct mapping_event event);
 void pipeline_sample(struct pipeline *pipeline, uint64_t time, uint32_t pid, uint32_t tid,
                      struct capture *capture);
 /* Some forks, execs or mappings went unreported. */

@@ -139,10 +139,13 @@ static uint32_t add_named_frame(struct builder *builder, uint32_t module, uint32
     while (chain.count) {
         id = chain.items[--chain.count];
         const struct named_frame *frame = names_frame(links->names, id);
-        host = links->frames[id] = vector_push(
-            &builder->profile->frames,
-            {add_named_function(builder, module, frame->function),
-             add_file(builder, names_string(links->names, frame->file)), frame->line, host});
+        uint32_t function = add_named_function(builder, module, frame->function);
+        uint32_t file = add_file(builder, names_string(links->names, frame->file));
+        host = links->frames[id] =
+            vector_push(&builder->profile->frames, {function, file, frame->line, host});
+        /* Assembly and lambdas have lines, and no declarations. */
+        if (!builder->profile->functions.items[function].file)
+            builder->profile->functions.items[function].file = file;
     }
     return host;
 }

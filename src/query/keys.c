@@ -68,7 +68,9 @@ uint64_t key_identity(const struct group_key *key, struct subject subject)
     case KEY_SOURCE_LINE:
         return pair_key(subject.frame->file, subject.frame->line);
     case KEY_ADDRESS:
-        return address_of(subject) ? pair_key(1, (uint32_t)(subject.frame - subject.view->frames.items)) : subject.frame->function;
+        return address_of(subject)
+                   ? pair_key(1, (uint32_t)(subject.frame - subject.view->frames.items))
+                   : subject.frame->function;
     case KEY_THREAD:
         return subject.thread;
     case KEY_THREAD_ID:

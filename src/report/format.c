@@ -77,8 +77,7 @@ void format_size(struct buffer *out, uint64_t bytes)
         buffer_format(out, "%.1f MB", (double)bytes / MIB);
 }
 
-/* Replaces whatever is nested `depth` deep in angle brackets with an ellipsis. */
-static void collapse_templates(struct buffer *out, const char *name, int depth)
+void format_without_templates(struct buffer *out, const char *name, int depth)
 {
     int level = 0;
     for (const char *at = name; *at;) {
@@ -102,7 +101,7 @@ void format_short_name(struct buffer *out, const char *name, size_t width)
     const char *shortest = name;
     for (int depth = 2; depth && text_width(shortest) > width; depth--) {
         collapsed.count = 0;
-        collapse_templates(&collapsed, name, depth);
+        format_without_templates(&collapsed, name, depth);
         shortest = buffer_as_string(&collapsed);
     }
     size_t full = text_width(shortest), room = subtract_or_zero(width, strlen(ELLIPSIS));

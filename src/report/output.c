@@ -48,6 +48,11 @@ void output_paragraph(struct output *output, const char *prefix, const char *tex
     } while (*text);
 }
 
+bool csv_needs_quotes(const char *text, const char *delimiter)
+{
+    return strstr(text, delimiter) || text[strcspn(text, "\",;")];
+}
+
 void output_csv_cell(struct output *output, struct value value)
 {
     struct buffer *out = &output->pending;
@@ -56,10 +61,12 @@ void output_csv_cell(struct output *output, struct value value)
         return;
     }
     const char *text = value.text;
-    char first = text[strspn(text, " ")];
-    bool needs_quotes = strstr(text, output->delimiter) || text[strcspn(text, "\",;")];
+    bool needs_quotes = csv_needs_quotes(text, output->delimiter);
     buffer_text(out, needs_quotes ? "\"" : "");
-    buffer_text(out, first && strchr("=+-@", first) ? "'" : "");
+    size_t indent = strspn(text, " ");
+    buffer_append(out, text, indent);
+    text += indent;
+    buffer_text(out, *text && strchr("=+-@", *text) ? "'" : "");
     for (const char *quote; (quote = strchr(text, '"')); text = quote + 1) {
         buffer_append(out, text, (size_t)(quote - text));
         buffer_text(out, "\"\"");

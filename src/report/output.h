@@ -34,6 +34,7 @@ void output_style(struct output *output, enum style style);
 void output_end_line(struct output *output);
 /* Breaks the text at spaces to fit the width. Each line starts with the prefix. */
 void output_paragraph(struct output *output, const char *prefix, const char *text);
+bool csv_needs_quotes(const char *text, const char *delimiter);
 /* A text that a spreadsheet would take for a formula gets an apostrophe before it. */
 void output_csv_cell(struct output *output, struct value value);
 /* Writes what is pending, and frees it. The file's error flag tells of any failure. */

@@ -5,8 +5,25 @@
 #include "base/clock.h"
 #include "report/format.h"
 
+/*
+ * VTune's parsers want the indentation outside any quotes, and every other parser wants it inside.
+ * A name without its template arguments needs no quotes, and so suits both.
+ */
+static const char *indented(struct buffer *out, const char *name, size_t depth,
+                            const char *delimiter)
+{
+    out->count = 0;
+    buffer_repeat(out, ' ', depth);
+    if (csv_needs_quotes(name, delimiter))
+        format_without_templates(out, name, 1);
+    else
+        buffer_text(out, name);
+    return buffer_as_string(out);
+}
+
 void render_csv_rows(struct output *output, const struct table *table, const char *prefix)
 {
+    AUTO_BUFFER struct buffer name = {0};
     struct buffer *out = &output->pending;
     vector_for (column, &table->columns) {
         buffer_text(out, column == table->columns.items ? prefix : output->delimiter);
@@ -14,10 +31,14 @@ void render_csv_rows(struct output *output, const struct table *table, const cha
     }
     output_end_line(output);
     for (size_t row = 0; row < table->shown_rows.count; row++) {
-        buffer_repeat(out, ' ', table_depth(table, row));
         vector_for (column, &table->columns) {
-            buffer_text(out, column == table->columns.items ? prefix : output->delimiter);
-            output_csv_cell(output, table_value(table, row, column));
+            bool is_first = column == table->columns.items;
+            struct value value = table_value(table, row, column);
+            buffer_text(out, is_first ? prefix : output->delimiter);
+            if (is_first && table->order == ROWS_TREE && value.kind == VALUE_TEXT)
+                value.text =
+                    indented(&name, value.text, table_depth(table, row), output->delimiter);
+            output_csv_cell(output, value);
         }
         output_end_line(output);
     }

@@ -85,10 +85,7 @@ static void name_the_rest_from_symbols(struct resolution *resolution, struct sym
         const struct function_extent *extent = &resolution->pieces.items[outcome->piece].extent;
         if (functions[outcome->piece] == NONE)
             functions[outcome->piece] = symbol_index_add_function(index, extent, resolution->names);
-        /* Assembly has lines, and no declarations. */
-        struct named_function *function =
-            &resolution->names->functions.items[functions[outcome->piece]];
-        function->file = function->file ? function->file : outcome->file;
+
         outcome->frame = names_add_frame(
             resolution->names,
             (struct named_frame){functions[outcome->piece], outcome->file, outcome->line, NONE});

@@ -122,7 +122,7 @@ static void list_files(struct search_plan *plan, struct search_folder *folder)
 static const char *identity_of(struct search_plan *plan, const char *path)
 {
     CLEANUP(elf_file_destroy_at) struct elf_file *file = NULL;
-    if (failed(elf_file_open(path, &file)) || file->header.e_type == ET_REL)
+    if (failed(elf_file_open(path, &file)) || (file->header.e_type == ET_REL && !file->build_id))
         return "";
     return arena_string(&plan->strings, elf_file_identity(file));
 }

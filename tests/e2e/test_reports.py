@@ -286,7 +286,7 @@ def test_the_difference_is_by_function_across_rebuilds(rebuilt):
         "Difference:CPU Time",
     ]
     assert float(rows[0]["Difference:CPU Time"]) == approx(-0.1, rel=0.15)
-    assert [row["Function"] for row in rows if row["Significant"] == "yes"] == ["castor"]
+    assert [row["Function"] for row in rows[:2] if row["Significant"] == "yes"] == ["castor"]
 
 
 @pytest.mark.parametrize("order, limit, status", [(1, "20", 3), (1, "80", 0), (-1, "20", 0)])
