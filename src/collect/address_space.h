@@ -9,6 +9,9 @@ struct mapping {
     uint64_t runtime_start, runtime_end;
     uint64_t bias; /* a runtime address minus this is the address in the module */
     struct module *module;
+    /* The file that anonymous memory has covered, and that it may be a copy of; or NULL. */
+    struct module *replaced;
+    uint64_t replaced_bias;
 };
 
 struct address_space {

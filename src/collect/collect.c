@@ -43,7 +43,7 @@ struct session {
 
 static uint64_t elapsed(const struct session *session)
 {
-    return clock_now() - session->source.decoder.origin;
+    return clock_now() - session->pipeline.origin;
 }
 
 static void notify(const struct session *session, struct error *news)
@@ -86,6 +86,7 @@ static bool is_flush_due(const struct session *session)
 static void take_turn_alone(struct session *session)
 {
     perf_source_deliver_all(&session->source);
+    generated_code_read(&session->pipeline.generated, session->pipeline.origin, elapsed(session));
     if (is_flush_due(session)) {
         session->cpu_time = perf_events_cpu_time(&session->source.events);
         flush(session, elapsed(session), UINT64_MAX, NULL);
@@ -211,9 +212,8 @@ static struct error *start_recording(struct session *session, const char *result
     session->stolen_at_start = machine_stolen_time();
     facts.start_date = clock_read(CLOCK_REALTIME);
     facts.run_id = arena_format(&strings, "%" PRIx64 "-%x", facts.start_date, (unsigned)getpid());
-    session->source.decoder =
-        (struct perf_decoder){&session->pipeline, &session->source.events, clock_now()};
-    TRY(pipeline_init(&session->pipeline, result, &facts));
+    session->source.decoder = (struct perf_decoder){&session->pipeline, &session->source.events};
+    TRY(pipeline_init(&session->pipeline, result, &facts, clock_now()));
     flush(session, 0, 0, NULL);
     return NULL;
 }

@@ -137,7 +137,7 @@ void perf_decode_record(void *context, enum ring_kind kind, uint64_t clock, stru
     struct pipeline *pipeline = decoder->pipeline;
     const struct perf_event_header *header = (const struct perf_event_header *)record.data;
     struct cursor in = cursor_at(record, sizeof *header);
-    uint64_t time = subtract_or_zero(clock, decoder->origin);
+    uint64_t time = subtract_or_zero(clock, pipeline->origin);
     switch (header->type) {
     case PERF_RECORD_SAMPLE:
         decode_sample(decoder, time, &in);

@@ -7,7 +7,6 @@
 struct perf_decoder {
     struct pipeline *pipeline;
     const struct perf_events *events;
-    uint64_t origin; /* the clock at the start of the run */
 };
 
 /* A perf_record_handler; `context` is a perf_decoder. */

@@ -6,13 +6,15 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "collect/machine.h"
+#include "collect/moved_text.h"
 #include "result/folder.h"
 
 struct error *pipeline_init(struct pipeline *pipeline, const char *result,
-                            const struct run_facts *facts)
+                            const struct run_facts *facts, uint64_t origin)
 {
     *pipeline = (struct pipeline){
         .result = result,
+        .origin = origin,
         .start_date = facts->start_date,
         .cpu_time_at_start = clock_read(CLOCK_PROCESS_CPUTIME_ID),
         .tasks.recorder = &pipeline->recorder,
@@ -29,6 +31,7 @@ void pipeline_deinit(struct pipeline *pipeline)
 {
     stack_tree_deinit(&pipeline->stacks);
     task_table_deinit(&pipeline->tasks);
+    generated_code_table_deinit(&pipeline->generated);
     module_table_deinit(&pipeline->modules);
     recorder_deinit(&pipeline->recorder);
 }
@@ -51,9 +54,25 @@ static void complete_name(struct process *process, const char *program_path)
     }
 }
 
+static struct generated_code *generated_code_of(struct pipeline *pipeline, struct process *process)
+{
+    if (!process->generated_code)
+        process->generated_code = generated_code_add(
+            &pipeline->generated,
+            module_table_add(&pipeline->modules, MODULE_GENERATED, "[generated code]"),
+            process->pid, pipeline->start_date + process->start_time);
+    return process->generated_code;
+}
+
 static void add_mapping(struct pipeline *pipeline, struct process *process,
                         const struct mapping_event *event)
 {
+    if (equal(event->path, "[vsyscall]"))
+        return;
+    if (is_jitdump_path(event->path)) {
+        generated_code_open_jitdump(generated_code_of(pipeline, process), event->path);
+        return;
+    }
     struct mapping mapping = {.runtime_start = event->runtime_start,
                               .runtime_end = event->runtime_start + event->size};
     if (!is_anonymous(event->path))
@@ -66,12 +85,12 @@ static void add_mapping(struct pipeline *pipeline, struct process *process,
         mapping.bias = event->runtime_start - address;
         complete_name(process, mapping.module->record.path);
     } else {
-        if (!process->generated_code)
-            process->generated_code =
-                module_table_add(&pipeline->modules, MODULE_GENERATED, "[generated code]");
-        mapping.module = process->generated_code;
+        mapping.module = generated_code_of(pipeline, process)->module;
     }
-    address_space_insert(&process->space, mapping);
+    if (mapping.module->file)
+        address_space_insert(&process->space, mapping);
+    else
+        moved_text_insert(process, mapping);
 }
 
 void pipeline_map(struct pipeline *pipeline, uint64_t time, uint32_t tid,
@@ -110,6 +129,8 @@ void pipeline_sample(struct pipeline *pipeline, uint64_t time, uint32_t pid, uin
     struct thread *thread = tasks_get(&pipeline->tasks, time, pid, tid);
     if (thread->process->maps_in_doubt)
         reread_mappings(pipeline, thread->process, tid);
+    moved_text_check(thread->process, tid);
+    pipeline->progress.copied_stack_bytes += capture->stack.bytes.size;
     uint32_t node = stack_tree_add(&pipeline->stacks, thread->process, capture);
     recorder_add_sample(&pipeline->recorder, time, tasks_record_id(&pipeline->tasks, thread), node);
     pipeline->samples++;
@@ -128,6 +149,7 @@ struct error *pipeline_flush(struct pipeline *pipeline, uint64_t time, uint64_t 
     uint64_t sampled_time = pipeline->samples * pipeline->clocks.interval;
     thread_clocks_start_sweep(&pipeline->clocks, subtract_or_zero(cpu_time, sampled_time), end);
     thread_clocks_continue_sweep(&pipeline->clocks, time, sweep_deadline);
+    generated_code_flush(&pipeline->generated, &pipeline->recorder, pipeline->origin, time, end);
     stack_tree_name_kernel(&pipeline->stacks, end);
 
     pipeline->progress.time = time;

@@ -1,6 +1,7 @@
 /* Where every source of samples delivers its events, in order of time. */
 #pragma once
 
+#include "collect/generated_code.h"
 #include "collect/stacks.h"
 #include "collect/thread_clocks.h"
 
@@ -11,13 +12,15 @@ struct pipeline {
     struct task_table tasks;
     struct thread_clocks clocks;
     struct stack_tree stacks;
+    struct generated_code_table generated;
     struct progress_record progress; /* sources count their losses here */
+    uint64_t origin;                 /* CLOCK_MONOTONIC at time 0 */
     uint64_t start_date, samples;
     uint64_t cpu_time_at_start; /* the collector's own */
 };
 
 MUST_CHECK struct error *pipeline_init(struct pipeline *pipeline, const char *result,
-                                       const struct run_facts *facts);
+                                       const struct run_facts *facts, uint64_t origin);
 void pipeline_deinit(struct pipeline *pipeline);
 
 void pipeline_map(struct pipeline *pipeline, uint64_t time, uint32_t tid,

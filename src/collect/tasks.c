@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/file.h"
+#include "collect/generated_code.h"
 
 struct thread *tasks_find(const struct task_table *tasks, uint32_t tid)
 {
@@ -10,10 +11,11 @@ struct thread *tasks_find(const struct task_table *tasks, uint32_t tid)
     return index == NONE ? NULL : tasks->threads.items[index];
 }
 
-static struct process *process_create(uint32_t pid, const char *name)
+static struct process *process_create(uint64_t time, uint32_t pid, const char *name)
 {
     struct process *process = allocate(1, sizeof *process);
-    *process = (struct process){.pid = pid, .recorded_id = NONE, .name = string_copy(name)};
+    *process = (struct process){
+        .pid = pid, .recorded_id = NONE, .name = string_copy(name), .start_time = time};
     return process;
 }
 
@@ -35,6 +37,8 @@ static void release(struct process *process)
 {
     if (--process->known_threads)
         return;
+    if (process->generated_code)
+        process->generated_code->has_ended = true;
     vector_deinit(&process->space);
     free(process->name);
     free(process);
@@ -73,7 +77,7 @@ struct thread *tasks_get(struct task_table *tasks, uint64_t time, uint32_t pid, 
     AUTO_FREE char *found_name = file_read_text("/proc/%u/task/%u/comm", pid, tid);
     const char *name = found_name ? found_name : "[unknown]";
     struct thread *sibling = any_live_thread(tasks, pid);
-    struct process *process = sibling ? sibling->process : process_create(pid, name);
+    struct process *process = sibling ? sibling->process : process_create(time, pid, name);
     process->maps_in_doubt |= !sibling;
     return add_thread(tasks, time, process, tid, name);
 }
@@ -84,16 +88,17 @@ void tasks_fork(struct task_table *tasks, uint64_t time, uint32_t pid, uint32_t 
     const struct thread *parent = tasks_get(tasks, time, parent_pid, parent_tid);
     struct process *process = parent->process;
     if (pid != parent_pid) {
-        process = process_create(pid, parent->process->name);
+        process = process_create(time, pid, parent->process->name);
         address_space_copy(&process->space, &parent->process->space);
         process->maps_in_doubt = parent->process->maps_in_doubt;
+        process->moved_text_checks = parent->process->moved_text_checks;
     }
     add_thread(tasks, time, process, tid, parent->name);
 }
 
 void tasks_exec(struct task_table *tasks, uint64_t time, uint32_t pid, const char *name)
 {
-    struct process *process = process_create(pid, name);
+    struct process *process = process_create(time, pid, name);
     process->in_exec = true;
     /* Whichever thread called exec is the only one left, and now has the process's number. */
     struct thread *thread = any_live_thread(tasks, pid);

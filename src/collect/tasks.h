@@ -13,7 +13,10 @@ struct process {
     char *name;
     uint32_t live_threads, known_threads;
     struct address_space space;
-    struct module *generated_code;
+    uint64_t start_time;
+    struct generated_code *generated_code; /* or NULL; the pipeline owns it */
+    uint32_t moved_text_checks;
+    uint64_t next_moved_text_check;
     bool in_exec;       /* its registers may still be those of the old program */
     bool maps_in_doubt; /* some of its events were lost */
 };

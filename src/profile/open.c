@@ -2,6 +2,7 @@
 
 #include "profile/build.h"
 #include "profile/cache.h"
+#include "profile/generated_names.h"
 #include "result/folder.h"
 #include "result/liveness.h"
 
@@ -14,6 +15,7 @@ static struct error *build(struct profile *profile, const char *result, struct b
     CLEANUP(stored_names_deinit) struct stored_names names = {0};
     TRY(stored_names_load(&names, result));
     TRY(finalize(result, &recording, options, &names, unsaved));
+    label_generated_code(&recording);
     profile_build(profile, &recording, &names);
     return NULL;
 }

@@ -127,8 +127,9 @@ struct profile {
     X(files)                                                                                       \
     X(functions)                                                                                   \
     X(frames)                                                                                      \
-    X(locations) X(nodes) X(processes) X(threads) X(sample_times) X(sample_threads)                \
-        X(sample_nodes) X(sample_weights)
+    X(locations)                                                                                   \
+    X(nodes) X(processes) X(threads) X(sample_times) X(sample_threads) X(sample_nodes)             \
+        X(sample_weights)
 
 static inline const char *profile_text(const struct profile *profile, text_id offset)
 {

@@ -148,6 +148,7 @@ static void add_quality(struct summary *summary, const struct profile *profile)
     for (size_t end = STACK_WHOLE + 1; end < STACK_END_COUNT; end++)
         add(summary, 1, NULL, cut_keys[end], count_value(run->samples_by_end[end]));
     add(summary, 1, "Samples with Names", "named_share", share_value(summary->verdict.named_share));
+    add(summary, 1, NULL, "copied_stack_bytes", count_value(run->progress.copied_stack_bytes));
     add(summary, 1, NULL, "damaged_bytes", count_value(run->damaged_bytes));
     add(summary, 1, "Collector CPU Time", "collector_cpu_seconds",
         time_value(run->progress.collector_cpu_time));

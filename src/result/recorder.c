@@ -27,8 +27,8 @@ void recorder_deinit(struct recorder *recorder)
     container_writer_deinit(&recorder->container);
     vector_deinit(&recorder->payload);
     vector_deinit(&recorder->last_address);
-    struct record_batch *batches[] = {&recorder->locations, &recorder->nodes, &recorder->samples,
-                                      &recorder->labels, &recorder->clocks};
+    struct record_batch *batches[] = {&recorder->locations, &recorder->nodes,  &recorder->samples,
+                                      &recorder->labels,    &recorder->clocks, &recorder->symbols};
     for (size_t i = 0; i < COUNT_OF(batches); i++)
         for (size_t j = 0; j < COUNT_OF(batches[i]->columns); j++)
             vector_deinit(&batches[i]->columns[j]);
@@ -136,6 +136,16 @@ void recorder_add_label(struct recorder *recorder, uint32_t location, const char
     recorder->labels.count++;
 }
 
+void recorder_add_symbol(struct recorder *recorder, const struct symbol_record *symbol)
+{
+    uint64_t earliest = symbol->earliest_time / recorder->time_unit;
+    uint64_t fields[] = {symbol->module, symbol->start, symbol->size, earliest,
+                         symbol->latest_time / recorder->time_unit - earliest};
+    buffer_varints(&recorder->symbols.columns[0], fields, COUNT_OF(fields));
+    buffer_string(&recorder->symbols.columns[1], symbol->name);
+    recorder->symbols.count++;
+}
+
 void recorder_add_clock(struct recorder *recorder, const struct clock_record *clock)
 {
     struct buffer *columns = recorder->clocks.columns;
@@ -174,6 +184,7 @@ static void close_batches(struct recorder *recorder)
     close_batch(recorder, RECORD_SAMPLES, &recorder->samples, 3, &recorder->first_highest_node, 1);
     close_batch(recorder, RECORD_LABELS, &recorder->labels, 2, NULL, 0);
     close_batch(recorder, RECORD_CLOCKS, &recorder->clocks, 3, NULL, 0);
+    close_batch(recorder, RECORD_SYMBOLS, &recorder->symbols, 2, NULL, 0);
 
     vector_for (address, &recorder->last_address)
         *address = 0;

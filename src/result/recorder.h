@@ -21,7 +21,7 @@ struct recorder {
     uint64_t time_unit;
     uint32_t location_count, node_count;
 
-    struct record_batch locations, nodes, samples, labels, clocks;
+    struct record_batch locations, nodes, samples, labels, clocks, symbols;
     /* What the open batches are encoded against. */
     u64_vector last_address; /* by module */
     uint32_t next_location, first_next_location;
@@ -47,6 +47,7 @@ uint32_t recorder_add_node(struct recorder *recorder, uint32_t parent, uint32_t 
 void recorder_add_sample(struct recorder *recorder, uint64_t time, uint32_t thread, uint32_t node);
 /* Names a location whose code is in no file. */
 void recorder_add_label(struct recorder *recorder, uint32_t location, const char *name);
+void recorder_add_symbol(struct recorder *recorder, const struct symbol_record *symbol);
 void recorder_add_clock(struct recorder *recorder, const struct clock_record *clock);
 
 /*

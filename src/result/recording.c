@@ -256,6 +256,25 @@ static void read_clocks(struct reading *reading, struct cursor *in)
     }
 }
 
+static void read_symbols(struct reading *reading, struct cursor *in)
+{
+    struct recording *recording = reading->recording;
+    struct batch batch = read_batch(in, 0, 2);
+    struct cursor *numbers = &batch.columns[0];
+    for (uint64_t i = 0; i < batch.count; i++) {
+        struct symbol_record symbol = {.module = cursor_index(numbers, NONE)};
+        symbol.start = cursor_varint(numbers);
+        symbol.size = cursor_varint(numbers);
+        symbol.earliest_time = cursor_varint(numbers) * recording->facts.time_unit;
+        symbol.latest_time =
+            symbol.earliest_time + cursor_varint(numbers) * recording->facts.time_unit;
+        symbol.name = read_string(recording, &batch.columns[1]);
+        if (!batch_is_good(&batch, in))
+            return;
+        vector_push(&recording->symbols, symbol);
+    }
+}
+
 /* Numbers that an older writer did not know stay zero. */
 static void read_numbers(struct cursor *in, void *numbers, size_t size)
 {
@@ -267,10 +286,11 @@ static void read_record(struct reading *reading, unsigned type, struct cursor *i
 {
     struct recording *recording = reading->recording;
     static void (*const readers[])(struct reading *, struct cursor *) = {
-        [RECORD_MODULE] = read_module, [RECORD_PROCESS] = read_process,
-        [RECORD_THREAD] = read_thread, [RECORD_LOCATIONS] = read_locations,
-        [RECORD_NODES] = read_nodes,   [RECORD_SAMPLES] = read_samples,
-        [RECORD_LABELS] = read_labels, [RECORD_CLOCKS] = read_clocks,
+        [RECORD_MODULE] = read_module,   [RECORD_PROCESS] = read_process,
+        [RECORD_THREAD] = read_thread,   [RECORD_LOCATIONS] = read_locations,
+        [RECORD_NODES] = read_nodes,     [RECORD_SAMPLES] = read_samples,
+        [RECORD_LABELS] = read_labels,   [RECORD_CLOCKS] = read_clocks,
+        [RECORD_SYMBOLS] = read_symbols,
     };
     if (type == RECORD_FACTS) {
         read_facts(recording, in);
@@ -342,5 +362,6 @@ void recording_deinit(struct recording *recording)
     vector_deinit(&recording->nodes);
     vector_deinit(&recording->samples);
     vector_deinit(&recording->clocks);
+    vector_deinit(&recording->symbols);
     arena_deinit(&recording->strings);
 }

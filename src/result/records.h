@@ -17,6 +17,7 @@ enum record_type {
     RECORD_CLOCKS,
     RECORD_PROGRESS,
     RECORD_END,
+    RECORD_SYMBOLS,
 };
 
 /* Why unwinding stopped. Each is also the number of the node at the root of such stacks. */
@@ -82,6 +83,14 @@ struct thread_record {
     const char *name;
 };
 
+/* A function made at run time, some time from `earliest_time` to `latest_time`. */
+struct symbol_record {
+    uint32_t module;
+    uint64_t start, size;
+    uint64_t earliest_time, latest_time;
+    const char *name;
+};
+
 /* The kernel's count of a task's CPU time so far. */
 struct clock_record {
     uint32_t thread;
@@ -94,6 +103,7 @@ struct progress_record {
     uint64_t time, cpu_time;
     uint64_t lost_samples, lost_mappings, throttles;
     uint64_t collector_cpu_time, collector_peak_memory;
+    uint64_t copied_stack_bytes;
 };
 
 enum program_end {
