@@ -21,6 +21,35 @@ static struct error *finalize_and_summarize(const struct command_line *line, con
     return NULL;
 }
 
+static void append_word(struct buffer *command, const char *word)
+{
+    buffer_text(command, " ");
+    shell_quote(command, word);
+}
+
+static void record_last_command(const struct command_line *line, const char *result)
+{
+    AUTO_BUFFER struct buffer command = {0};
+    buffer_text(&command, "dwell collect");
+    append_word(&command, line->operand);
+    vector_for (given, &line->given) {
+        buffer_format(&command, " --%s%s", given->value ? "" : "no-", options[given->id].name);
+        if (options[given->id].value)
+            append_word(&command, given->value);
+    }
+    append_word(&command, "--");
+    for (char **argument = line->program; *argument; argument++)
+        append_word(&command, *argument);
+
+    CLEANUP(settings_deinit) struct settings settings;
+    settings_init_beside(&settings, result);
+    struct error *error = settings_save_last_command(&settings, buffer_as_string(&command));
+    if (error)
+        say("%s\nThe command line is not recorded there; the result is not affected.",
+            error->message);
+    error_destroy(error);
+}
+
 int command_collect(const struct command_line *line)
 {
     struct error *error = check_search_folders(line);
@@ -28,6 +57,7 @@ int command_collect(const struct command_line *line)
         return fail(error, EXIT_USAGE);
     struct collect_outcome outcome;
     if (run_collection(line, &outcome)) {
+        record_last_command(line, outcome.result);
         if (!option_is_on(line, OPTION_AUTO_FINALIZE))
             say_what_was_collected(&outcome);
         else if ((error = finalize_and_summarize(line, outcome.result)))

@@ -18,7 +18,9 @@ int main(int count, char **arguments)
     static int (*const commands[ACTION_COUNT])(const struct command_line *) = {
         [ACTION_COLLECT] = command_collect, [ACTION_REPORT] = command_report,
         [ACTION_EXPORT] = command_export,   [ACTION_FINALIZE] = command_finalize,
-        [ACTION_HELP] = command_help,       [ACTION_VERSION] = command_version,
+        [ACTION_ARCHIVE] = command_archive, [ACTION_IMPORT] = command_import,
+        [ACTION_LIST] = command_list,       [ACTION_HELP] = command_help,
+        [ACTION_VERSION] = command_version,
     };
     if (!count)
         return EXIT_USAGE;

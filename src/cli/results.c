@@ -2,8 +2,11 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "cli/collection.h"
 #include "cli/console.h"
-#include "profile/remembered.h"
+#include "project/pack.h"
+#include "project/remembered.h"
+#include "project/sampled_sources.h"
 #include "result/folder.h"
 
 static struct error *add_named_folders(struct search_plan *plan, const struct command_line *line)
@@ -21,31 +24,79 @@ struct error *check_search_folders(const struct command_line *line)
     return add_named_folders(&plan, line);
 }
 
-struct error *opened_result_init(struct opened_result *result, const struct command_line *line,
-                                 const char *name, enum opening opening)
+struct error *check_one_result(const struct command_line *line)
 {
-    *result = (struct opened_result){.plan.may_download = option_is_on(line, OPTION_DEBUGINFOD)};
-    const char *project =
-        opening == OPEN_AFTER_COLLECTING ? NULL : option_value(line, OPTION_USER_DATA_DIR);
-    AUTO_FREE char *path = NULL;
-    TRY(result_find(project ?: ".", name, &path));
-    TRY(add_named_folders(&result->plan, line));
-    size_t named_count = result->plan.folders.count;
-    recall_search_folders(&result->plan, path);
-    if (named_count)
-        remember_search_folders(&result->plan, path);
+    size_t count = 0;
+    for_each_value (given, line, OPTION_RESULT_DIR)
+        count++;
+    if (count > 1)
+        return error_new("%s takes one result.\nRun it once for each.", actions[line->action].name);
+    return NULL;
+}
 
-    bool looks_again = opening == OPEN_TO_FINALIZE || option_value(line, OPTION_SEARCH_DIR);
-    struct finalize_options finalizing = {
-        .scope = looks_again ? FINALIZE_INCOMPLETE : FINALIZE_NEW,
-        .plan = &result->plan,
-        .is_own_result = opening == OPEN_AFTER_COLLECTING,
-        .on_progress = show_progress,
-    };
-    start_progress();
-    struct error *unsaved;
-    TRY(profile_open(&result->profile, path, &finalizing, &unsaved));
-    if (unsaved && opening == OPEN_TO_FINALIZE)
+void apply_settings(struct settings *settings, struct search_plan *plan)
+{
+    settings_add_search_folders(settings, plan);
+    vector_for (problem, &settings->problems)
+        say("%s", *problem);
+}
+
+struct error *gather_result_files(struct members *members, const char *result)
+{
+    TRY(members_add_result(members, result));
+    vector_for (part, &members->left_out)
+        say("left out %s/%s: it is a link or a device.\nTo include it, put a copy in its place.",
+            result, *part);
+    return NULL;
+}
+
+static struct error *copy_if_needed(struct working_copy *copy, const char *path,
+                                    enum opening opening)
+{
+    if (!is_folder(path))
+        return working_copy_of_archive(copy, path);
+    if (opening != OPEN_TO_ARCHIVE || access(path, W_OK) == 0)
+        return NULL;
+    /* The archive needs the names, and they cannot be stored where the result is. */
+    CLEANUP(members_deinit) struct members members = {0};
+    TRY(gather_result_files(&members, path));
+    return working_copy_of_members(copy, path, &members);
+}
+
+static struct error *plan_search(struct search_plan *plan, const struct command_line *line,
+                                 const char *path)
+{
+    TRY(add_named_folders(plan, line));
+    size_t named_count = plan->folders.count;
+    recall_search_folders(plan, path);
+    if (named_count)
+        remember_search_folders(plan, path);
+    CLEANUP(settings_deinit) struct settings settings;
+    settings_init_beside(&settings, path);
+    apply_settings(&settings, plan);
+    search_carried_sources(plan, path);
+    return NULL;
+}
+
+static bool searches_for_names(const struct search_plan *plan)
+{
+    vector_for (folder, &plan->folders)
+        if (folder->kinds & (SEARCH_BINARIES | SEARCH_SYMBOLS))
+            return true;
+    return false;
+}
+
+/* Takes `unsaved`, the reason why the result's folder did not get the new names. */
+static struct error *keep_names(const char *path, enum opening opening, struct error *unsaved)
+{
+    if (opening == OPEN_TO_FINALIZE && !is_folder(path)) {
+        AUTO_FREE char *quoted = quoted_path(path);
+        return error_advise(unsaved ?: repack_archive(path),
+                            "The archive is unchanged, and reports still work. To keep the names, "
+                            "unpack it, and finalize that result: dwell import %s",
+                            quoted);
+    }
+    if (opening == OPEN_TO_FINALIZE || opening == OPEN_TO_ARCHIVE)
         return error_advise(unsaved,
                             "Reports still work. To keep the names, copy the result to a place "
                             "where you can write, and finalize it there.");
@@ -56,10 +107,51 @@ struct error *opened_result_init(struct opened_result *result, const struct comm
     return NULL;
 }
 
+static struct error *open_found(struct opened_result *result, const struct command_line *line,
+                                const char *path, enum opening opening)
+{
+    TRY(plan_search(&result->plan, line, path));
+    AUTO_FREE char *recording = result_path(path, RESULT_RECORDING);
+    if (opening == OPEN_TO_ARCHIVE)
+        TRY(mapped_file_init(&result->recording, recording));
+
+    /* Reading leaves an archive as it is, so what search folders add is found each time. */
+    bool is_archive = !is_folder(path);
+    bool looks_again = opening == OPEN_TO_FINALIZE || opening == OPEN_TO_ARCHIVE ||
+                       option_value(line, OPTION_SEARCH_DIR) ||
+                       (is_archive && searches_for_names(&result->plan));
+    struct finalize_options finalizing = {
+        .scope = looks_again ? FINALIZE_INCOMPLETE : FINALIZE_NEW,
+        .plan = &result->plan,
+        .is_own_result = opening == OPEN_AFTER_COLLECTING,
+        .on_progress = show_progress,
+    };
+    start_progress();
+    struct error *unsaved;
+    TRY(profile_open(&result->profile, path, &finalizing, &unsaved));
+    if (is_archive && result->profile.status == RUN_RUNNING)
+        result->profile.status = RUN_INTERRUPTED;
+    return keep_names(path, opening, working_copy_reword(&result->copy, unsaved));
+}
+
+struct error *opened_result_init(struct opened_result *result, const struct command_line *line,
+                                 const char *name, enum opening opening)
+{
+    *result = (struct opened_result){.plan.may_download = option_is_on(line, OPTION_DEBUGINFOD)};
+    const char *project =
+        opening >= OPEN_TO_ARCHIVE ? NULL : option_value(line, OPTION_USER_DATA_DIR);
+    AUTO_FREE char *path = NULL;
+    TRY(result_find(project ?: ".", name, &path));
+    TRY(copy_if_needed(&result->copy, path, opening));
+    return working_copy_reword(&result->copy, open_found(result, line, path, opening));
+}
+
 void opened_result_deinit(struct opened_result *result)
 {
     profile_deinit(&result->profile);
     search_plan_deinit(&result->plan);
+    mapped_file_deinit(&result->recording);
+    working_copy_deinit(&result->copy);
 }
 
 void mention_if_partial(const struct profile *profile)

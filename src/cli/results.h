@@ -3,22 +3,37 @@
 
 #include "cli/command_line.h"
 #include "profile/open.h"
+#include "project/settings.h"
+#include "project/working_copy.h"
 
 enum opening {
     OPEN_TO_READ,
     OPEN_TO_FINALIZE,
+    /* For these, the result is given by its path. */
+    OPEN_TO_ARCHIVE,
     OPEN_AFTER_COLLECTING,
+    OPEN_AFTER_IMPORTING,
 };
 
 struct opened_result {
     struct profile profile;
     struct search_plan plan;
+    struct working_copy copy;
+    /* To archive: as it was before finalizing, so that a running result has all its names. */
+    struct mapped_file recording;
 };
 
 /* Checks the search folders, so that a mistake shows before a long run and not after it. */
 MUST_CHECK struct error *check_search_folders(const struct command_line *line);
 
-/* `name` is as the user gave it, or NULL for the newest; after collecting, it is the path. */
+MUST_CHECK struct error *check_one_result(const struct command_line *line);
+
+/* Adds the project's search folders, and tells of any problem in its settings. */
+void apply_settings(struct settings *settings, struct search_plan *plan);
+/* As members_add_result, and tells of what is left out. */
+MUST_CHECK struct error *gather_result_files(struct members *members, const char *result);
+
+/* `name` is a result or an archive, as the user gave it, or NULL for the newest result. */
 MUST_CHECK struct error *opened_result_init(struct opened_result *result,
                                             const struct command_line *line, const char *name,
                                             enum opening opening);

@@ -8,9 +8,32 @@
 #include "base/file.h"
 #include "base/text.h"
 
+struct redirect {
+    const char *name, *folder;
+};
+static VECTOR(struct redirect) redirects;
+
+void result_redirect(const char *name, const char *folder)
+{
+    vector_push(&redirects, {name, folder});
+}
+
+void result_end_redirect(const char *folder)
+{
+    size_t kept = 0;
+    vector_for (redirect, &redirects)
+        if (!equal(redirect->folder, folder))
+            redirects.items[kept++] = *redirect;
+    redirects.count = kept;
+}
+
 char *result_path(const char *result, const char *part)
 {
-    return string_format("%s/%s", result, part);
+    const char *folder = result;
+    vector_for (redirect, &redirects)
+        if (equal(redirect->name, result))
+            folder = redirect->folder;
+    return string_format("%s/%s", folder, part);
 }
 
 static bool stat_recording(const char *path, struct stat *status)
@@ -25,7 +48,7 @@ bool is_result(const char *path)
     return stat_recording(path, &status);
 }
 
-static char *without_end_slashes(const char *path)
+char *without_end_slashes(const char *path)
 {
     size_t length = strlen(path);
     while (length > 1 && path[length - 1] == '/')
@@ -139,23 +162,52 @@ static struct error *find_newest(const char *project, char **path)
                      equal(project, ".") ? "this folder" : project);
 }
 
+static bool is_vtune_marker(const char *path)
+{
+    return ends_with(path, ".vtune") || ends_with(path, ".amplxe");
+}
+
+bool is_vtune_file(const char *path)
+{
+    return is_vtune_marker(path) || ends_with(path, ".tb6") || ends_with(path, ".tb7");
+}
+
+static bool is_vtune_result(const char *folder)
+{
+    CLEANUP(string_vector_deinit) string_vector names = folder_list(folder);
+    vector_for (name, &names)
+        if (is_vtune_file(*name))
+            return true;
+    return false;
+}
+
+struct error *foreign_result(const char *path, const char *what)
+{
+    return error_new("%s is %s, which this version of Dwell does not import.\n"
+                     "Open it with the tool that made it, or collect again: "
+                     "dwell collect hotspots -- PROGRAM",
+                     path, what);
+}
+
 struct error *result_find(const char *project, const char *name, char **path)
 {
     if (!name)
         return find_newest(project, path);
     AUTO_FREE char *given = path_within(project, name);
     /* VTune's scripts name a marker file inside the result. */
-    bool is_marker =
-        (ends_with(given, ".vtune") || ends_with(given, ".amplxe")) && !is_folder(given);
+    bool is_marker = is_vtune_marker(given) && !is_folder(given);
     AUTO_FREE char *folder = is_marker ? path_folder(given) : without_end_slashes(given);
     struct stat status;
-    if (stat_recording(folder, &status)) {
+    if ((stat(folder, &status) == 0 && S_ISREG(status.st_mode)) ||
+        stat_recording(folder, &status)) {
         *path = TAKE(folder);
         return NULL;
     }
     if (errno == EACCES || stat(folder, &status) != 0)
         return error_advise(error_from_errno("cannot open the result %s", folder),
                             "Check the name, or leave -r out to read the newest result here.");
+    if (is_vtune_result(folder))
+        return foreign_result(folder, "a VTune result");
     return error_new("%s is not a Dwell result, or is a damaged one: it has no " RESULT_RECORDING
                      ".\nName the folder that dwell collect made, copied whole.",
                      folder);

@@ -11,6 +11,7 @@ struct reading {
     struct recording *recording;
     struct container_reader container;
     u64_vector last_address; /* by module */
+    bool is_outline;
 };
 
 /* Whether `id` is defined, next, or could have been defined in the chunks passed over. */
@@ -299,6 +300,8 @@ static void read_record(struct reading *reading, unsigned type, struct cursor *i
     } else if (type == RECORD_END) {
         read_numbers(in, &recording->end, sizeof recording->end);
         recording->has_end = true;
+    } else if (reading->is_outline) {
+        recording->sample_count += type == RECORD_SAMPLES ? cursor_varint(in) : 0;
     } else if (type < COUNT_OF(readers) && readers[type]) {
         readers[type](reading, in);
     }
@@ -308,7 +311,7 @@ static void read_record(struct reading *reading, unsigned type, struct cursor *i
 static void fill_placeholders(struct reading *reading)
 {
     struct recording *recording = reading->recording;
-    if (!recording->damaged_bytes)
+    if (!recording->damaged_bytes || reading->is_outline)
         return;
     uint32_t module = (uint32_t)recording->modules.count;
     uint32_t location = (uint32_t)recording->locations.count;
@@ -321,15 +324,18 @@ static void fill_placeholders(struct reading *reading)
             recording->nodes.items[i].location = location;
 }
 
-struct error *recording_init(struct recording *recording, struct bytes file, const char *path)
+static struct error *read_recording(struct recording *recording, struct bytes file,
+                                    const char *path, bool is_outline)
 {
     *recording = (struct recording){.size = file.size};
     for (size_t i = 0; i < fact_field_count; i++)
         if (!fact_fields[i].is_number)
             *(const char **)((char *)&recording->facts + fact_fields[i].offset) = "";
-    struct reading reading = {.recording = recording};
-    TRY(container_reader_init(&reading.container, file, RECORDING_MAGIC, path));
-    for (size_t i = 0; i < FIRST_NODE; i++)
+    struct reading reading = {.recording = recording, .is_outline = is_outline};
+    struct error *error = container_reader_init(&reading.container, file, RECORDING_MAGIC, path);
+    recording->is_newer_format = error && container_has_magic(file, RECORDING_MAGIC);
+    TRY(error);
+    for (size_t i = 0; i < FIRST_NODE && !is_outline; i++)
         vector_push(&recording->nodes, {NONE, NONE});
 
     unsigned type;
@@ -351,6 +357,17 @@ struct error *recording_init(struct recording *recording, struct bytes file, con
     return error_new("%s is damaged: its first chunk, which describes the run, is unreadable.\n"
                      "If it is a copy, copy the result again; otherwise collect again.",
                      path);
+}
+
+struct error *recording_init(struct recording *recording, struct bytes file, const char *path)
+{
+    return read_recording(recording, file, path, false);
+}
+
+struct error *recording_init_outline(struct recording *recording, struct bytes file,
+                                     const char *path)
+{
+    return read_recording(recording, file, path, true);
 }
 
 void recording_deinit(struct recording *recording)

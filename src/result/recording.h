@@ -35,10 +35,15 @@ struct recording {
     bool has_end;
     struct end_record end;
     uint64_t size, damaged_bytes;
+    uint64_t sample_count; /* only in an outline */
+    bool is_newer_format;  /* tells why it could not be read */
     struct arena strings;
 };
 
 /* Keeps all that is readable; what a damaged chunk defined is left as unknown. */
 MUST_CHECK struct error *recording_init(struct recording *recording, struct bytes file,
                                         const char *path);
+/* Reads only the facts, the progress and the end, and counts the samples. Its vectors are empty. */
+MUST_CHECK struct error *recording_init_outline(struct recording *recording, struct bytes file,
+                                                const char *path);
 void recording_deinit(struct recording *recording);

@@ -1,4 +1,4 @@
-#include "profile/remembered.h"
+#include "project/remembered.h"
 
 #include "base/file.h"
 #include "base/text.h"

@@ -1,0 +1,17 @@
+/* Reads archives: a result's files below one top folder, as tar in zstd. None is trusted. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/error.h"
+
+#define ARCHIVE_EXTENSION ".dwell"
+
+/* Writes the result's files into an empty folder. After a failure, some may be there. */
+MUST_CHECK struct error *unpack_archive(const char *path, const char *folder);
+
+/* Gives the recording, and tells whether names are stored. It writes nothing, and stops early. */
+MUST_CHECK struct error *peek_into_archive(const char *path, struct buffer *recording,
+                                           bool *has_names);
+
+/* Fails where unpack_archive would refuse the file. `name` is for messages. */
+MUST_CHECK struct error *check_archive(const char *path, const char *name);
