@@ -5,50 +5,56 @@ from typing import Callable
 
 from harness import Bench, Command, print_table
 
-# At the default rate, the time that sampling takes from the program is within its own noise.
-AMPLIFIED_RATE = 10_000
-
-Tool = Callable[[int], Command]
+Tool = Callable[[], Command]
 
 
 def tools(bench: Bench) -> dict[str, Tool]:
-    def dwell(rate: int) -> Command:
-        return bench.dwell_collect("--no-auto-finalize", "-k", f"sampling-interval={1000 / rate}")
-
-    def perf(stacks: bool) -> Tool:
-        return lambda rate: bench.perf_record(
-            stacks, rate, "perf.data" if rate < AMPLIFIED_RATE else "/dev/null"
-        )
-
-    return {"dwell": dwell, "perf": perf(True), "bare": perf(False)}
+    return {
+        "dwell": lambda: bench.dwell_collect("--no-auto-finalize"),
+        "perf": lambda: bench.perf_record(stacks=True),
+        "bare": lambda: bench.perf_record(stacks=False),
+    }
 
 
 def in_recorder(bench: Bench, tool: Tool, program: Command) -> float:
     """Microseconds of the tool's own CPU time for each sample, less its start-up."""
-    start_up = median(bench.profile(tool(1000), ["true"]).tool_cpu for _ in range(bench.repeats))
-    runs = [bench.profile(tool(1000), program) for _ in range(bench.repeats)]
+    start_up = min(bench.profile(tool(), ["true"]).tool_cpu for _ in range(bench.repeats))
+    runs = [bench.profile(tool(), program) for _ in range(bench.repeats)]
     return median(1000 * (run.tool_cpu - start_up) / run.program_cpu for run in runs)
 
 
-def in_program(bench: Bench, program: Command) -> dict[str, float]:
-    """Microseconds that each sample adds to the program's CPU time."""
-    added: dict[str, list[float]] = {name: [] for name in tools(bench)}
-    for _ in range(2 * bench.repeats):
-        plain = bench.profile([], program).program_cpu
-        for name, tool in tools(bench).items():
-            sampled = bench.profile(tool(AMPLIFIED_RATE), program).program_cpu
-            added[name].append(1e6 * (sampled - plain) / (sampled * AMPLIFIED_RATE))
-    return {name: median(values) for name, values in added.items()}
+def in_program(bench: Bench, stack_bytes: int) -> dict[str, float]:
+    """Microseconds for which each sample stops a thread with that much on its stack.
+
+    A real program's own time varies by more than that from run to run, so a probe stands in.
+    """
+
+    def stall(tool: Command) -> float:
+        bench.run([*tool, "./stall", str(stack_bytes)])
+        return float(bench.read())
+
+    candidates: dict[str, Tool] = {"none": list, **tools(bench)}
+    rounds = [
+        {name: stall(tool()) for name, tool in candidates.items()} for _ in range(bench.repeats)
+    ]
+    return {name: median(each[name] - each["none"] for each in rounds) for name in tools(bench)}
+
+
+def mean_stack_copy(bench: Bench, program: Command) -> int:
+    bench.profile(bench.dwell_collect(), program)
+    summary = bench.summary()
+    return int(summary["copied_stack_bytes"] / summary["samples"])
 
 
 def cost(bench: Bench, workloads: dict[str, Command]) -> None:
     rows = []
     for name, program in workloads.items():
-        inside = in_program(bench, program)
+        stack_bytes = mean_stack_copy(bench, program)
+        inside = in_program(bench, stack_bytes)
         outside = {key: in_recorder(bench, tool, program) for key, tool in tools(bench).items()}
         total = {key: inside[key] + outside[key] for key in inside}
         rows.append(
-            [name]
+            [name, f"{stack_bytes / 1024:.0f} KB"]
             + [f"{inside[key]:.1f} + {outside[key]:.1f}" for key in inside]
             + [f"{total['dwell'] / total[key]:.2f}" for key in ("perf", "bare")]
         )
@@ -56,6 +62,7 @@ def cost(bench: Bench, workloads: dict[str, Command]) -> None:
         "CPU added per sample, in microseconds: in the program + in the collector",
         [
             "Program",
+            "Mean copy",
             "Dwell",
             "perf, whole stacks",
             "perf, no stacks",
@@ -67,7 +74,7 @@ def cost(bench: Bench, workloads: dict[str, Command]) -> None:
 
 
 def start_up(bench: Bench, _: dict[str, Command]) -> None:
-    def wall(tool: Callable[[], Command]) -> float:
+    def wall(tool: Tool) -> float:
         return median(bench.run([*tool(), "/bin/true"]).wall for _ in range(3 * bench.repeats))
 
     dwell = wall(bench.dwell_collect)

@@ -96,12 +96,12 @@ class Bench:
         self.forget("result")
         return [self.dwell, "collect", "hotspots", "-r", "result", *options, "--"]
 
-    def perf_record(self, stacks: bool, rate: int = 1000, to: str = "perf.data") -> Command:
+    def perf_record(self, stacks: bool) -> Command:
         self.forget("perf.data", "perf.data.old")
         graph = ["--call-graph", "dwarf,65528", "--user-callchains"] if stacks else []
-        sampling = ["-e", "task-clock:u", "-c", str(10**9 // rate)]
+        sampling = ["-e", "task-clock:u", "-c", "1000000"]
         # Without the last three, perf would also pay for work that is not sampling.
-        return ["perf", "record", *sampling, *graph, "-o", to, "--no-bpf-event", "-B", "-N", "--"]
+        return ["perf", "record", *sampling, *graph, "--no-bpf-event", "-B", "-N", "--"]
 
     def summary(self, result: str = "result") -> dict[str, Any]:
         self.run([self.dwell, "report", "summary", "-r", result, "--format", "json"])

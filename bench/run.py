@@ -6,6 +6,8 @@ from pathlib import Path
 
 import answering
 import collecting
+import error_bars
+import reading
 import workloads
 from harness import Bench
 
@@ -15,6 +17,9 @@ SECTIONS = {
     "answer": answering.time_to_tree,
     "start": collecting.start_up,
     "crowd": collecting.crowd,
+    "dwarf": reading.large_binary,
+    "samples": reading.many_samples,
+    "errors": error_bars.experiment,
 }
 
 

@@ -56,10 +56,10 @@ def prepare(bench: Bench) -> dict[str, Command]:
     (folder / "units/Makefile").write_text(MAKEFILE)
     for n in range(60):
         (folder / f"units/unit{n}.c").write_text(UNIT.format(n=n))
-    shutil.copy(PROJECT / "bench/programs/regex.cpp", folder)
-    shutil.copy(PROJECT / "bench/programs/crowd.c", folder)
-    bench.run(["g++", "-O2", "-g", "regex.cpp", "-o", "regex"])
-    bench.run(["gcc", "-O2", "-g", "-pthread", "crowd.c", "-o", "crowd"])
+    for source in (PROJECT / "bench/programs").iterdir():
+        shutil.copy(source, folder)
+        compiler = "gcc" if source.suffix == ".c" else "g++"
+        bench.run([compiler, "-O2", "-g", "-pthread", source.name, "-o", source.stem])
     return {
         "sqlite3": ["sqlite3", ":memory:", ".read work.sql"],
         "xz -T2": ["xz", "-T2", "--block-size=1MiB", "-c", "words.txt"],

@@ -128,8 +128,8 @@ struct profile {
     X(functions)                                                                                   \
     X(frames)                                                                                      \
     X(locations)                                                                                   \
-    X(nodes) X(processes) X(threads) X(sample_times) X(sample_threads) X(sample_nodes)             \
-        X(sample_weights)
+    X(nodes)                                                                                       \
+    X(processes) X(threads) X(sample_times) X(sample_threads) X(sample_nodes) X(sample_weights)
 
 static inline const char *profile_text(const struct profile *profile, text_id offset)
 {

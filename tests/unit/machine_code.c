@@ -1,0 +1,70 @@
+/* The C library of this machine is the input; binutils and its own unwind tables are the truth. */
+#include <dlfcn.h>
+#include <stdio.h>
+
+#include "base/text.h"
+#include "binary/unwind_entries.h"
+#include "binary/x86_64_decode.h"
+#include "unit.h"
+#include "unwind/cfi.h"
+#include "unwind/code.h"
+
+static struct elf_file *open_c_library(void)
+{
+    Dl_info info;
+    struct elf_file *file = NULL;
+    assert_true(dladdr(dlsym(RTLD_DEFAULT, "gnu_get_libc_version"), &info));
+    assert_null(elf_file_open(info.dli_fname, &file));
+    return file;
+}
+
+TEST(instruction_lengths_agree_with_objdump)
+{
+    CLEANUP(elf_file_destroy_at) struct elf_file *file = open_c_library();
+    AUTO_FREE char *command = string_format("objdump -d -j .text --insn-width=16 %s", file->path);
+    FILE *listing = popen(command, "r"); // NOLINT(cert-env33-c)
+    size_t checked = 0;
+    for (char line[512], *bytes; fgets(line, sizeof line, listing);) {
+        uint64_t address = strtoull(line, &bytes, 16);
+        /* objdump shows fwait and the instruction after it as one. */
+        if (!starts_with(bytes, ":\t") || starts_with(bytes, ":\t9b"))
+            continue;
+        size_t length = 0;
+        while (bytes[2 + 3 * length] > ' ')
+            length++;
+        struct x86_instruction instruction;
+        assert_true(x86_decode(elf_file_bytes_at(file, address), &instruction));
+        if (instruction.length != length)
+            fail_msg("%u bytes for %s", instruction.length, line);
+        checked++;
+    }
+    assert_int_equal(pclose(listing), 0);
+    assert_true(checked > 100000);
+}
+
+TEST(rules_read_from_code_agree_with_the_tables)
+{
+    CLEANUP(elf_file_destroy_at) struct elf_file *file = open_c_library();
+    AUTO_VECTOR struct address_ranges functions = unwind_entry_ranges(file);
+    Dwarf_CFI *table = dwarf_getcfi_elf(file->elf);
+    size_t compared = 0, agreed = 0;
+    vector_for (function, &functions) {
+        struct x86_instruction instruction;
+        for (uint64_t at = function->start;
+             at < function->end && x86_decode(elf_file_bytes_at(file, at), &instruction);
+             at += instruction.length) {
+            struct rule_draft truth, found;
+            bool is_padding =
+                instruction.opcode == 0x90 || instruction.opcode == X86_TWO_BYTE + 0x1f;
+            if (is_padding || random_below(10) || !cfi_draft_rule(table, at, &truth) ||
+                truth.kind != RULE_TABLE || !code_draft_rule(file, at, &found) ||
+                found.moves[0].base != truth.moves[0].base)
+                continue;
+            compared++;
+            agreed += found.moves[0].offset == truth.moves[0].offset;
+        }
+    }
+    dwarf_cfi_end(table);
+    print_message("%zu of %zu agree\n", agreed, compared);
+    assert_true(compared > 10000 && agreed > compared * 0.99);
+}
