@@ -57,9 +57,9 @@ static struct error *import(const struct command_line *line)
 
 int command_import(const struct command_line *line)
 {
-    struct error *error = line->operand
-                              ? check_one_result(line) ?: check_search_folders(line)
-                              : error_new("import needs a file.\nUse: dwell import FILE [-r DIR]");
+    if (!line->operand)
+        return fail(error_new("import needs a file.\nUse: dwell import FILE [-r DIR]"), EXIT_USAGE);
+    struct error *error = check_one_result(line) ?: check_search_folders(line);
     if (error)
         return fail(error, EXIT_USAGE);
     error = import(line);

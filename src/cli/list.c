@@ -99,7 +99,8 @@ static void fill_row(struct list_command *command, const struct listed_result *r
     row[LIST_FINALIZED] = text_value(result->is_finalized ? "yes" : "no");
     row[LIST_DATE] = date_cell(command, outline->facts.start_date);
     row[LIST_ELAPSED] = time_value(outline->progress.time);
-    row[LIST_CPU_TIME] = time_value(MAX(outline->progress.cpu_time, outline->end.charged_time));
+    uint64_t counted = MAX(outline->progress.cpu_time, outline->end.charged_time);
+    row[LIST_CPU_TIME] = time_value(counted ?: outline->sample_count * outline->facts.interval);
     row[LIST_SAMPLES] = count_value(outline->sample_count);
     row[LIST_COMMAND] = printable_value(command, outline->facts.command);
 }
