@@ -178,6 +178,7 @@ def test_list_gives_the_figures_and_writes_nothing(user, run, unresolved):
     before = files()
     (listed,) = listing(user, "project/")["results"]
     assert files() == before
+    original_files = unresolved.path.rglob("*")
     recording = unresolved.path / "data/0.rec"
     started = datetime.strptime(listed.pop("start_time"), "%Y-%m-%d %H:%M:%S UTC")
     assert started.replace(tzinfo=timezone.utc).timestamp() == approx(
@@ -192,7 +193,7 @@ def test_list_gives_the_figures_and_writes_nothing(user, run, unresolved):
         "elapsed_seconds": run.summary()["elapsed_seconds"],
         "cpu_seconds": approx(0.2, rel=0.5),
         "samples": run.summary()["samples"],
-        "result_bytes": recording.stat().st_size,
+        "result_bytes": sum(path.stat().st_size for path in original_files if path.is_file()),
         "command": f"{unresolved.user.folder}/two_callers 0.5",
         "problem": None,
     }
