@@ -67,12 +67,27 @@ add_library(analyzer STATIC ${analyzer_sources})
 target_include_directories(analyzer SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/generated)
 target_link_libraries(analyzer PUBLIC ${analyzer_libraries} collector ${CMAKE_DL_LIBS})
 
+# The disassembler has no static archive. A copy goes with the program, which loads it on demand.
+find_library(LIBRARY_Zydis Zydis)
+if(NOT LIBRARY_Zydis)
+  message(FATAL_ERROR "libZydis.so is missing. To install it: scripts/install-packages build")
+endif()
+get_filename_component(zydis_file ${LIBRARY_Zydis} REALPATH)
+string(REGEX MATCH "libZydis\\.so\\.[0-9]+\\.[0-9]+" zydis_name ${zydis_file})
+set_source_files_properties(src/code/x86_64_disassemble.c PROPERTIES COMPILE_DEFINITIONS
+                            ZYDIS_LIBRARY="${zydis_name}")
+
 sources_of(cli_sources cli)
 list(FILTER cli_sources EXCLUDE REGEX "main\\.c$")
 add_library(cli STATIC ${cli_sources})
 
 add_executable(dwell src/cli/main.c)
 target_link_libraries(dwell cli analyzer)
+set_target_properties(dwell PROPERTIES BUILD_WITH_INSTALL_RPATH ON
+                      INSTALL_RPATH "$ORIGIN;$ORIGIN/../lib/dwell")
+add_custom_command(TARGET dwell POST_BUILD COMMAND ${CMAKE_COMMAND} -E copy_if_different
+                   ${zydis_file} $<TARGET_FILE_DIR:dwell>/${zydis_name})
+install(FILES ${zydis_file} DESTINATION lib/dwell RENAME ${zydis_name})
 
 add_executable(dwell-collect src/cli/collector_main.c)
 target_link_libraries(dwell-collect cli collector)

@@ -52,9 +52,11 @@ static struct error *read_time_filter(const char *text, struct view_options *vie
 struct error *read_view_options(const struct command_line *line, struct view_options *view)
 {
     *view = (struct view_options){0};
-    int inline_mode = 0, stack_mode = STACKS_ALL;
+    int inline_mode = 0, stack_mode = STACKS_ALL, loop_mode = LOOPS_HIDDEN;
     TRY(option_choice(line, OPTION_INLINE_MODE, &inline_mode));
     TRY(option_choice(line, OPTION_CALL_STACK_MODE, &stack_mode));
+    TRY(option_choice(line, OPTION_LOOP_MODE, &loop_mode));
+    view->loop_mode = loop_mode;
     view->folds_inlined = inline_mode;
     view->stack_mode = stack_mode;
     for_each_value (given, line, OPTION_FILTER)
@@ -70,6 +72,8 @@ void view_options_deinit(struct view_options *view)
 
 void mention_if_filtered_out(const struct view *view)
 {
+    vector_for (notice, &view->notices)
+        say("%s", *notice);
     if (view->unfiltered_time && !view->total_time)
         say("no sample of %s passes the filters; the run took %.3f s.\n"
             "To see the values that a key has: dwell report hotspots --group-by KEY",

@@ -10,7 +10,10 @@ MUST_CHECK struct error *read_view_options(const struct command_line *line,
 void view_options_deinit(struct view_options *view);
 MUST_CHECK struct error *parse_seconds(const char *name, const char *text, uint64_t *time);
 
-/* Says so if the filters leave nothing, since an empty report looks like an idle program. */
+/*
+ * Says so if the filters leave nothing, since an empty report looks like an idle program; and what
+ * else the view had to leave out.
+ */
 void mention_if_filtered_out(const struct view *view);
 
 /* A file is written beside its place, and takes it only when whole. */

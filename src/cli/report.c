@@ -117,6 +117,28 @@ static struct error *read_results(const struct command_line *line, struct report
     return NULL;
 }
 
+static struct error *read_source_object(const char *setting, struct report_command *command)
+{
+    struct report_request *request = &command->request;
+    if (!setting)
+        return NULL;
+    request->source_object = setting_value(setting, "function");
+    if (!request->source_object || !*request->source_object)
+        return error_new("--source-object takes function=NAME, not '%s'.", setting);
+    if (command->type->build != build_hotspots || request->view_count > 1)
+        return error_new("--source-object is for the hotspots report of one result.\n"
+                         "Use: dwell report hotspots --source-object function=NAME");
+    const struct key_list *keys = &request->keys;
+    if (keys->count > 1 || (keys->count && key_id_of(keys->items[0]) != KEY_ADDRESS &&
+                            key_id_of(keys->items[0]) != KEY_SOURCE_LINE))
+        return error_new(
+            "--source-object shows source lines, or assembly with --group-by address.\n"
+            "To narrow it by another key, use --filter.");
+    request->search_plan = &command->results[0].plan;
+    request->warn = warn;
+    return NULL;
+}
+
 static struct error *read_command(const struct command_line *line, struct report_command *command)
 {
     TRY(read_type(line->operand, &command->type));
@@ -131,7 +153,8 @@ static struct error *read_command(const struct command_line *line, struct report
     TRY(option_choice(line, OPTION_FORMAT, &command->format));
     TRY(option_number(line, OPTION_REPORT_WIDTH, 0, UINT16_MAX, &command->width));
     TRY(option_number(line, OPTION_FAIL_IF_SLOWER, 0, 1e6, &command->slowdown_limit));
-    return read_results(line, command);
+    TRY(read_results(line, command));
+    return read_source_object(option_value(line, OPTION_SOURCE_OBJECT), command);
 }
 
 static const char *delimiter_named(const char *name)

@@ -116,11 +116,6 @@ struct value function_value(const struct view *view, uint32_t function, enum key
     }
 }
 
-static struct value count_or_unknown(uint64_t count)
-{
-    return count ? count_value(count) : UNKNOWN_VALUE;
-}
-
 struct value key_value(const struct group_key *key, struct subject subject)
 {
     static _Thread_local char thread_label[128];

@@ -55,5 +55,10 @@ struct value key_value(const struct group_key *key, struct subject subject);
 /* Whether the user's text names the subject's value, in any of its usual forms. */
 bool key_matches(const struct group_key *key, struct subject subject, const char *text);
 
+static inline struct value count_or_unknown(uint64_t count)
+{
+    return count ? count_value(count) : UNKNOWN_VALUE;
+}
+
 /* The value of a key that a function settles. */
 struct value function_value(const struct view *view, uint32_t function, enum key_id key);

@@ -1,10 +1,11 @@
 #include "query/view.h"
 
 #include "query/keys.h"
+#include "query/loop_frames.h"
 #include "query/runtime.h"
 
 struct frame_range {
-    uint32_t first, count; /* outermost first */
+    uint32_t first, count; /* outermost first; with a count of 0, `first` stands in for them */
 };
 
 static void add_functions(struct view *view)
@@ -37,6 +38,8 @@ static struct frame_range add_frames(struct view *view, uint32_t location)
         *low = *high;
         *high = swapped;
     }
+    if (view->options->loop_mode != LOOPS_HIDDEN)
+        range.count = add_loop_frames(view, range.first);
     return range;
 }
 
@@ -67,8 +70,9 @@ static void add_stacks(struct view *view)
         bool in_system =
             mode != STACKS_ALL &&
             is_system[view_function_of(view, &view->frames.items[range.first])->module];
-        uint32_t kept =
-            !in_system ? range.count : mode == STACKS_USER_PLUS_ONE && !above.is_in_system;
+        uint32_t kept = !in_system
+                            ? range.count
+                            : range.count && mode == STACKS_USER_PLUS_ONE && !above.is_in_system;
         states[i] = (struct node_state){above.stack, in_system};
         for (uint32_t j = 0; j < kept; j++)
             states[i].stack = vector_push(&view->stacks, {states[i].stack, range.first + j});
@@ -143,9 +147,13 @@ void view_init(struct view *view, const struct profile *profile, const struct vi
         .thread_is_shown = allocate(profile->threads.count, sizeof(bool)),
     };
     add_functions(view);
+    if (options->loop_mode != LOOPS_HIDDEN)
+        add_loop_functions(view);
     add_stacks(view);
     apply_filters(view);
     sum_samples(view);
+    if (options->loop_mode != LOOPS_HIDDEN)
+        sum_loop_operations(view);
 }
 
 void view_deinit(struct view *view)
@@ -156,6 +164,8 @@ void view_deinit(struct view *view)
     free(view->stack_of_node);
     free(view->thread_is_shown);
     free(view->self_times);
+    found_loops_deinit(&view->loops);
+    string_vector_deinit(&view->notices);
     arena_deinit(&view->strings);
     *view = (struct view){0};
 }

@@ -6,11 +6,18 @@
 
 #include "base/arena.h"
 #include "profile/profile.h"
+#include "query/loops.h"
 
 enum stack_mode {
     STACKS_ALL,
     STACKS_USER_PLUS_ONE, /* of a run of system frames, only the first */
     STACKS_USER_ONLY,
+};
+
+enum loop_mode {
+    LOOPS_HIDDEN,
+    LOOPS_AND_FUNCTIONS,
+    LOOPS_ONLY,
 };
 
 struct group_key;
@@ -26,6 +33,7 @@ struct view_options {
     bool folds_inlined;
     bool counts_samples; /* every "time" is then a number of samples */
     enum stack_mode stack_mode;
+    enum loop_mode loop_mode;
     VECTOR(struct filter) filters;
     uint64_t begin_time, end_time; /* an end of 0 is the end of the run */
 };
@@ -51,7 +59,7 @@ struct view_stack {
 struct view {
     const struct profile *profile;
     const struct view_options *options;
-    VECTOR(struct view_function) functions;
+    VECTOR(struct view_function) functions; /* the profile's, then one for each loop, then others */
     VECTOR(struct view_frame) frames;
     VECTOR(struct view_stack) stacks;
 
@@ -62,6 +70,8 @@ struct view {
     uint64_t *self_times;           /* by stack */
     uint64_t total_time, unfiltered_time;
 
+    struct found_loops loops;
+    string_vector notices; /* of what could not be shown as asked */
     struct arena strings;
 };
 
@@ -96,6 +106,13 @@ static inline const struct view_function *view_function_of(const struct view *vi
                                                            const struct view_frame *frame)
 {
     return &view->functions.items[frame->function];
+}
+
+/* NULL for a function that is no loop. */
+static inline const struct found_loop *view_loop(const struct view *view, uint32_t function)
+{
+    size_t index = function - view->profile->functions.count;
+    return index < view->loops.loops.count ? &view->loops.loops.items[index] : NULL;
 }
 
 /* By stack: its own time and that of all that it calls. The caller frees it. */

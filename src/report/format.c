@@ -111,6 +111,10 @@ void format_short_name(struct buffer *out, const char *name, size_t width)
     }
     /* The end of a qualified name says more than its start. */
     size_t head = room / 3;
+    /* But a loop's line, or address, comes first. */
+    const char *host = starts_with(shortest, "[Loop") ? strstr(shortest, " in ") : NULL;
+    if (host)
+        head = MIN((size_t)(host - shortest) + 1, room);
     const char *tail = shortest + text_fitting(shortest, full - (room - head));
     if (text_width(tail) > room - head)
         tail += text_fitting(tail, 2);

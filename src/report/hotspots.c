@@ -1,24 +1,72 @@
+#include "query/callers.h"
 #include "report/columns.h"
+#include "report/loop_columns.h"
 #include "report/reports.h"
 
 #define FIELD_ACTIVITY FIRST_OWN_FIELD
+#define FIELD_TOTAL (FIELD_ACTIVITY + ACTIVITY_COUNT)
+#define FIELD_LOOP (FIELD_TOTAL + 1)
+
+struct rows {
+    struct groups groups;
+    struct call_graph graph; /* for total times */
+};
+
+static void rows_deinit(void *data)
+{
+    struct rows *rows = data;
+    vector_deinit(&rows->groups);
+    call_graph_deinit(&rows->graph);
+}
 
 static struct value cell(const struct table *table, size_t row, int field)
 {
-    const struct group *group = &((const struct groups *)table->data)->items[row];
+    const struct rows *rows = table->data;
+    const struct group *group = &rows->groups.items[row];
+    if (field >= FIELD_LOOP)
+        return loop_cell(table->view, group->subject.frame->function, field - FIELD_LOOP);
+    if (field == FIELD_TOTAL)
+        return time_value(rows->graph.functions.items[group->subject.frame->function].total_time);
     if (field >= FIELD_ACTIVITY)
         return time_value(group->by_activity[field - FIELD_ACTIVITY]);
     return field >= FIELD_TIME ? time_cell(table, group->time, field)
                                : subject_cell(table, group->subject, field);
 }
 
+/* An outer loop may have no time of its own, and is the one to make parallel. */
+static void add_enclosing_loops(struct rows *rows, const struct view *view)
+{
+    AUTO_FREE bool *has_row = allocate(view->functions.count, sizeof *has_row);
+    vector_for (group, &rows->groups)
+        has_row[group->subject.frame->function] = true;
+    vector_for (frame, &view->frames) {
+        if (!has_row[frame->function] && view_loop(view, frame->function) &&
+            rows->graph.functions.items[frame->function].total_time)
+            vector_push(&rows->groups, {.subject = {view, frame, 0}});
+        has_row[frame->function] = true;
+    }
+}
+
+/* Scripts find these after VTune's columns. A reader needs them before the module. */
+static void add_nest_columns(struct table *table)
+{
+    table_add_column(table, "Total Time", FIELD_TOTAL, COLUMN_CPU_TIME);
+    add_loop_columns(table, FIELD_LOOP);
+}
+
 struct error *build_hotspots(struct table *table, const struct report_request *request)
 {
     struct key_list keys = keys_or_function(&request->keys);
-    struct groups *groups = table->data = allocate(1, sizeof *groups);
-    *groups = group_samples(table->view, &keys);
-    table->deinit_data = vector_deinit;
-    table->row_count = groups->count;
+    struct rows *rows = table->data = allocate(1, sizeof *rows);
+    rows->groups = group_samples(table->view, &keys);
+    bool lists_loops = table->view->options->loop_mode != LOOPS_HIDDEN && keys.count == 1 &&
+                       key_id_of(keys.items[0]) == KEY_FUNCTION;
+    if (lists_loops) {
+        call_graph_init(&rows->graph, table->view);
+        add_enclosing_loops(rows, table->view);
+    }
+    table->deinit_data = rows_deinit;
+    table->row_count = rows->groups.count;
     table->is_long = true;
     table->cell = cell;
 
@@ -31,11 +79,15 @@ struct error *build_hotspots(struct table *table, const struct report_request *r
     table_add_column(table, "+/-", FIELD_MARGIN,
                      COLUMN_CPU_TIME | COLUMN_TEXT_ONLY | COLUMN_OPTIONAL);
     table_add_column(table, "Share", FIELD_SHARE, COLUMN_TEXT_ONLY | COLUMN_BAR);
+    if (lists_loops && table->is_for_reading)
+        add_nest_columns(table);
     add_detail_columns(table, &keys);
     table_add_column(table, "% of CPU Time(%)", FIELD_SHARE, COLUMN_DETAIL);
     add_range_columns(table);
     for (size_t i = 0; i < keys.count; i++)
         if (key_id_of(keys.items[i]) == KEY_FUNCTION)
             table_add_column(table, "Other Names", FIELD_OTHER_NAMES, COLUMN_DETAIL);
+    if (lists_loops && !table->is_for_reading)
+        add_nest_columns(table);
     return NULL;
 }

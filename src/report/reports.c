@@ -19,6 +19,33 @@ const struct report_type report_types[] = {
 };
 const size_t report_type_count = COUNT_OF(report_types);
 
+static struct error *build_table(struct table *table, const struct report_type *type,
+                                 const struct report_request *request)
+{
+    if (request->view_count > 1)
+        return build_difference(table, request);
+    if (!request->source_object)
+        return type->build(table, request);
+    bool is_by_address = request->keys.count && key_id_of(request->keys.items[0]) == KEY_ADDRESS;
+    return is_by_address ? build_assembly(table, request) : build_source(table, request);
+}
+
+static void write_warnings(struct output *output, const struct table *table,
+                           const struct report_request *request)
+{
+    vector_for (warning, &table->warnings) {
+        if (output->format == FORMAT_TEXT) {
+            CLEANUP(string_vector_deinit) string_vector lines = text_split(*warning, "\n");
+            output_style(output, STYLE_WARNING);
+            vector_for (line, &lines)
+                output_paragraph(output, "", *line);
+            output_style(output, STYLE_PLAIN);
+        } else if (request->warn) {
+            request->warn(*warning);
+        }
+    }
+}
+
 struct error *report_write(struct output *output, const struct report_type *type,
                            const struct report_request *request)
 {
@@ -32,7 +59,7 @@ struct error *report_write(struct output *output, const struct report_type *type
 
     CLEANUP(table_deinit)
     struct table table = {.view = request->views, .is_for_reading = output->format == FORMAT_TEXT};
-    TRY((request->view_count > 1 ? build_difference : type->build)(&table, request));
+    TRY(build_table(&table, type, request));
     struct arrangement arrangement = request->arrangement;
     if (arrangement.columns.count && equal(arrangement.columns.items[0], "?")) {
         vector_for (column, &table.columns)
@@ -43,5 +70,6 @@ struct error *report_write(struct output *output, const struct report_type *type
         arrangement.limit = ROWS_ON_A_SCREEN;
     TRY(table_arrange(&table, &arrangement));
     render_table(output, &table);
+    write_warnings(output, &table, request);
     return NULL;
 }

@@ -4,6 +4,7 @@
 #include "query/groups.h"
 #include "report/output.h"
 #include "report/table.h"
+#include "symbols/search.h"
 
 struct report_request {
     const struct view *views; /* two for a difference */
@@ -13,6 +14,9 @@ struct report_request {
     bool is_brief; /* for a screen: what is minor is left out, with a note */
     bool hides_shortfalls;
     uint32_t bin_count;
+    const char *source_object;         /* the function to list the source or assembly of, or NULL */
+    struct search_plan *search_plan;   /* for its source */
+    void (*warn)(const char *message); /* takes what CSV and JSON have no place for; or NULL */
 };
 
 struct report_type {
@@ -32,6 +36,8 @@ MUST_CHECK struct error *report_write(struct output *output, const struct report
 /* Each is in the file of its name. */
 struct error *write_summary(struct output *output, const struct report_request *request);
 struct error *build_hotspots(struct table *table, const struct report_request *request);
+struct error *build_source(struct table *table, const struct report_request *request);
+struct error *build_assembly(struct table *table, const struct report_request *request);
 struct error *build_difference(struct table *table, const struct report_request *request);
 struct error *build_top_down(struct table *table, const struct report_request *request);
 struct error *build_callstacks(struct table *table, const struct report_request *request);

@@ -159,7 +159,7 @@ static void cut_rows(struct table *table, const struct arrangement *arrangement)
     if (limit == table->row_count && !has_threshold)
         return;
 
-    uint64_t total = table->view->total_time, time = 0;
+    uint64_t total = table->rows_time ?: table->view->total_time, time = 0;
     size_t kept = 0;
     while (kept < limit &&
            !(has_threshold && 100 * share_of(time, total) >= arrangement->cumulative_percent)) {
@@ -226,4 +226,5 @@ void table_deinit(struct table *table)
     vector_deinit(&table->columns);
     vector_deinit(&table->shown_rows);
     string_vector_deinit(&table->notes);
+    string_vector_deinit(&table->warnings);
 }

@@ -44,7 +44,9 @@ struct table {
     uint32_t (*depth)(const struct table *table, size_t row); /* for a tree */
     void *data;                                               /* freed with the table */
     void (*deinit_data)(void *data);
-    string_vector notes; /* for below the text */
+    uint64_t rows_time;     /* what the rows add up to, if that is not all the view's time */
+    string_vector notes;    /* for below the text */
+    string_vector warnings; /* notes that a script's user must see too */
 
     /* Set by table_arrange. */
     u32_vector shown_rows;

@@ -68,14 +68,17 @@ static enum source_state state_of(const struct source_hunt *hunt, const struct m
     return is_same ? SOURCE_MATCHES : SOURCE_CHANGED;
 }
 
+static bool is_inside(const char *path, const char *folder)
+{
+    return starts_with(path, folder) && (path[strlen(folder)] == '/' || equal(folder, "/"));
+}
+
 /* `folder` is NULL for a path that only the result vouches for. */
 static void consider(struct source_hunt *hunt, const char *path, const struct search_folder *folder)
 {
     struct source_text found = {.path = realpath(path, NULL)};
-    /* A link, or "..", must not lead out of a folder that came with the result. */
-    bool is_allowed = folder && found.path &&
-                      (!folder->is_in_result || (starts_with(found.path, folder->path) &&
-                                                 found.path[strlen(folder->path)] == '/'));
+    /* A link must not lead out of any folder: the user's may hold the result, with its links. */
+    bool is_allowed = folder && found.path && is_inside(found.path, folder->path);
     if (hunt->best->state != SOURCE_MATCHES && found.path &&
         (is_allowed || *hunt->stamp->checksum) &&
         !failed(mapped_file_init(&found.file, found.path)) &&
@@ -84,7 +87,7 @@ static void consider(struct source_hunt *hunt, const char *path, const struct se
     if (found.state == SOURCE_UNVERIFIED && is_newer_than_binary(&found.file, hunt->code) &&
         equal(path, hunt->built_from))
         found.state = SOURCE_CHANGED;
-    if (!is_allowed && found.state != SOURCE_MATCHES) {
+    if (found.state == SOURCE_NOT_FOUND || (!is_allowed && found.state != SOURCE_MATCHES)) {
         mapped_file_deinit(&found.file);
         found.state = MIN(found.state, SOURCE_CHANGED);
     }
