@@ -17,3 +17,8 @@ extern const size_t export_format_count;
 
 /* Each is in the file of its name. */
 struct error *export_folded(struct output *output, const struct view *view);
+struct error *export_flamegraph(struct output *output, const struct view *view);
+struct error *export_pprof(struct output *output, const struct view *view);
+struct error *export_firefox(struct output *output, const struct view *view);
+struct error *export_trace(struct output *output, const struct view *view);
+struct error *export_sqlite(struct output *output, const struct view *view);
