@@ -176,6 +176,8 @@ def test_functions_keep_their_names_and_times(mix, form):
         ["--filter", "function!=inlined", "--time-filter", "0.1:"],
         ["--inline-mode", "off", "--call-stack-mode", "user-only"],
         ["--call-stack-mode", "user-plus-one"],
+        ["--loop-mode", "loop-and-function"],
+        ["--loop-mode", "loop-only"],
     ],
     ids=" ".join,
 )
