@@ -117,14 +117,24 @@ static struct error *read_results(const struct command_line *line, struct report
     return NULL;
 }
 
-static struct error *read_source_object(const char *setting, struct report_command *command)
+static struct error *read_source_object(const struct command_line *line,
+                                        struct report_command *command)
 {
     struct report_request *request = &command->request;
-    if (!setting)
+    struct wanted_function *wanted = &request->source_object;
+    if (!option_value(line, OPTION_SOURCE_OBJECT))
         return NULL;
-    request->source_object = setting_value(setting, "function");
-    if (!request->source_object || !*request->source_object)
-        return error_new("--source-object takes function=NAME, not '%s'.", setting);
+    for_each_value (given, line, OPTION_SOURCE_OBJECT) {
+        const char *name = setting_value(given->value, "function");
+        const char *module = setting_value(given->value, "module");
+        if (!name && !module)
+            return error_new("--source-object takes function=NAME, and also module=NAME; not '%s'.",
+                             given->value);
+        wanted->name = name ?: wanted->name;
+        wanted->module = module ?: wanted->module;
+    }
+    if (!wanted->name || !*wanted->name)
+        return error_new("--source-object needs a function.\nAdd: --source-object function=NAME");
     if (command->type->build != build_hotspots || request->view_count > 1)
         return error_new("--source-object is for the hotspots report of one result.\n"
                          "Use: dwell report hotspots --source-object function=NAME");
@@ -154,7 +164,7 @@ static struct error *read_command(const struct command_line *line, struct report
     TRY(option_number(line, OPTION_REPORT_WIDTH, 0, UINT16_MAX, &command->width));
     TRY(option_number(line, OPTION_FAIL_IF_SLOWER, 0, 1e6, &command->slowdown_limit));
     TRY(read_results(line, command));
-    return read_source_object(option_value(line, OPTION_SOURCE_OBJECT), command);
+    return read_source_object(line, command);
 }
 
 static const char *delimiter_named(const char *name)

@@ -39,10 +39,10 @@ static const char *module_name(const struct view *view, uint32_t function, enum 
     return function_value(view, function, key).text;
 }
 
-static void add_option(struct buffer *out, const char *option, const char *key, const char *value)
+static void add_option(struct buffer *out, const char *key, const char *value)
 {
     AUTO_FREE char *setting = string_format("%s=%s", key, value);
-    buffer_format(out, " %s ", option);
+    buffer_text(out, " --source-object ");
     shell_quote(out, setting);
 }
 
@@ -63,9 +63,9 @@ static struct error *advise_choices(struct error *error, const struct view *view
                                 module_name(view, other->function, KEY_MODULE));
         }
         AUTO_BUFFER struct buffer line = {0};
-        add_option(&line, "--source-object", "function", label);
+        add_option(&line, "function", label);
         if (needs_module)
-            add_option(&line, "--filter", "module",
+            add_option(&line, "module",
                        module_name(view, own, needs_path ? KEY_MODULE_PATH : KEY_MODULE));
         error = error_advise(error, " %s", buffer_as_string(&line));
     }
@@ -74,9 +74,10 @@ static struct error *advise_choices(struct error *error, const struct view *view
                : error;
 }
 
-static struct error *no_such_function(const struct view *view, const char *name,
+static struct error *no_such_function(const struct view *view, struct wanted_function wanted,
                                       const uint64_t *times)
 {
+    const char *name = wanted.name;
     AUTO_VECTOR candidate_list near = {0};
     for (uint32_t i = 0; i < view->functions.count; i++) {
         const char *other = view->functions.items[i].name;
@@ -85,13 +86,15 @@ static struct error *no_such_function(const struct view *view, const char *name,
             vector_push(&near, {pair_key((uint32_t)edits, (uint32_t)strlen(other)), i});
     }
     struct error *error =
-        error_new("no function named '%s' has samples%s.\n%s", name,
+        error_new("no function named '%s' has samples%s%s%s.\n%s", name,
+                  wanted.module ? " in " : "", wanted.module ?: "",
                   view->total_time < view->unfiltered_time ? " that pass the filters" : "",
                   near.count ? "Near matches:" : "To see those that have: dwell report top-down");
     return advise_choices(error, view, &near);
 }
 
-struct error *choose_function(const struct view *view, const char *name, uint32_t *function)
+struct error *choose_function(const struct view *view, struct wanted_function wanted,
+                              uint32_t *function)
 {
     AUTO_FREE uint64_t *by_stack = view_total_times(view);
     AUTO_FREE uint64_t *times = allocate(view->functions.count, sizeof *times);
@@ -101,15 +104,16 @@ struct error *choose_function(const struct view *view, const char *name, uint32_
     AUTO_VECTOR candidate_list matches = {0};
     for (uint32_t i = 0; i < view->functions.count; i++) {
         struct subject subject = {view, &(struct view_frame){.function = i}, NONE};
-        if (times[i] && key_matches(&group_keys[KEY_FUNCTION], subject, name))
+        if (times[i] && key_matches(&group_keys[KEY_FUNCTION], subject, wanted.name) &&
+            (!wanted.module || key_matches(&group_keys[KEY_MODULE], subject, wanted.module)))
             vector_push(&matches, {~times[i], i});
     }
     if (!matches.count)
-        return no_such_function(view, name, times);
+        return no_such_function(view, wanted, times);
     *function = matches.items->function;
     if (matches.count == 1)
         return NULL;
     return advise_choices(error_new("%zu functions are named '%s'.\nPick one, the busiest first:",
-                                    matches.count, name),
+                                    matches.count, wanted.name),
                           view, &matches);
 }

@@ -4,9 +4,15 @@
 #include "base/error.h"
 #include "query/view.h"
 
+/* Each in any form that a filter takes. */
+struct wanted_function {
+    const char *name;
+    const char *module; /* NULL for any */
+};
+
 /*
- * Takes any name that --filter function= does, among the functions that the filters leave. The
+ * Chooses among the functions that are on a stack that the filters leave. The
  * error lists near matches, or the ways to pick one of several.
  */
-MUST_CHECK struct error *choose_function(const struct view *view, const char *name,
+MUST_CHECK struct error *choose_function(const struct view *view, struct wanted_function wanted,
                                          uint32_t *function);

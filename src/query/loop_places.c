@@ -127,8 +127,10 @@ static bool repeats_parent(const struct function_body *body, const struct eviden
     return false;
 }
 
-static uint32_t file_with_path(const struct profile *profile, const char *path)
+static uint32_t file_with_path(const struct profile *profile, const char *path, uint32_t likeliest)
 {
+    if (is_path_of(profile, likeliest, path))
+        return likeliest;
     for (uint32_t i = 0; i < profile->files.count; i++)
         if (is_path_of(profile, i, path))
             return i;
@@ -153,7 +155,8 @@ static void place_loop(const struct function_body *body, const struct evidence *
         return;
     const struct named_frame *frame = names_frame(body->names, evidence->branch.items[depth]);
     loop->line = frame->line;
-    loop->file = file_with_path(body->profile, names_string(body->names, frame->file));
+    loop->file = file_with_path(body->profile, names_string(body->names, frame->file),
+                                body->profile->functions.items[loop->function].file);
     move_to_earliest_exit(body, evidence, loop);
 }
 

@@ -72,7 +72,8 @@ static void add_piece(struct assembly *work, const struct code_piece *piece)
         if (index != NONE)
             rows[index] = 0;
     }
-    bool is_own = map_get(&work->name_by_start, piece->start) == listing->function;
+    bool is_own = map_get(&work->name_by_start, piece->start) == listing->function ||
+                  view_loop(view, listing->function);
     for (size_t i = 0; i < instructions.count; i++) {
         const struct code_row *found = code_piece_row_at(piece, instructions.items[i].address);
         struct code_row source = found ? *found : (struct code_row){0};

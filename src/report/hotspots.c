@@ -82,6 +82,9 @@ struct error *build_hotspots(struct table *table, const struct report_request *r
     if (lists_loops && table->is_for_reading)
         add_nest_columns(table);
     add_detail_columns(table, &keys);
+    /* A loop's name is long, and needs the room. */
+    vector_for (column, &table->columns)
+        column->flags |= lists_loops && column->field == KEY_MODULE ? COLUMN_OPTIONAL : 0;
     table_add_column(table, "% of CPU Time(%)", FIELD_SHARE, COLUMN_DETAIL);
     add_range_columns(table);
     for (size_t i = 0; i < keys.count; i++)

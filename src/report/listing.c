@@ -2,7 +2,6 @@
 
 #include "base/sort.h"
 #include "base/text.h"
-#include "query/function_choice.h"
 
 /* Code that is further than this from the function's known lines was inlined from elsewhere. */
 #define LONGEST_GAP 60

@@ -24,7 +24,7 @@ static struct error *build_table(struct table *table, const struct report_type *
 {
     if (request->view_count > 1)
         return build_difference(table, request);
-    if (!request->source_object)
+    if (!request->source_object.name)
         return type->build(table, request);
     bool is_by_address = request->keys.count && key_id_of(request->keys.items[0]) == KEY_ADDRESS;
     return is_by_address ? build_assembly(table, request) : build_source(table, request);

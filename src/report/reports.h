@@ -1,6 +1,7 @@
 /* The report types. */
 #pragma once
 
+#include "query/function_choice.h"
 #include "query/groups.h"
 #include "report/output.h"
 #include "report/table.h"
@@ -14,9 +15,9 @@ struct report_request {
     bool is_brief; /* for a screen: what is minor is left out, with a note */
     bool hides_shortfalls;
     uint32_t bin_count;
-    const char *source_object;         /* the function to list the source or assembly of, or NULL */
-    struct search_plan *search_plan;   /* for its source */
-    void (*warn)(const char *message); /* takes what CSV and JSON have no place for; or NULL */
+    struct wanted_function source_object; /* to list the source or assembly of, if it has a name */
+    struct search_plan *search_plan;      /* for its source */
+    void (*warn)(const char *message);    /* takes what CSV and JSON have no place for; or NULL */
 };
 
 struct report_type {

@@ -71,6 +71,11 @@ def test_other_reports_show_loops(kernels, kind):
     assert loop("scalar", "chain") in kernels.text(kind, *BOTH)
 
 
+def test_a_narrow_report_keeps_the_line_of_a_loop(kernels):
+    text = kernels.text("hotspots", *ONLY, "--report-width", "66")
+    assert loop("scalar", "chain").removesuffix("in chain]") in text and "Vectorization" in text
+
+
 def test_scalar_sse_is_not_vector(kernels):
     assert busiest(kernels, loop("scalar", "chain"))["Vectorization"] == "scalar"
     assert busiest(kernels, loop("inlined", "mix"))["Vectorization"] == "scalar"

@@ -145,6 +145,25 @@ def test_overloads_can_be_picked(user):
     assert found == [["of double"], ["of int"]]
 
 
+def test_static_functions_of_one_name_can_be_picked(user):
+    for name, calls in ("one", "void two(void); two();"), ("two", ""):
+        own = f"static KEEP void step(void) {{ SPIN(0.03); }} // {name}"
+        entry = "int main" if calls else "void two"
+        user.write(f"{name}.c", f'#include "spin.h"\n{own}\n{entry}(void) {{ step(); {calls} }}\n')
+    texts = choices(user.profile("one.c two.c"), "step")
+    assert sorted(re.findall(r"// \w+", text) for text in texts) == [["// one"], ["// two"]]
+
+
+def test_a_recursive_call_counts_once_in_the_total(user):
+    body = "if (depth)\n dive(depth - 1);\nelse\n SPIN(0.05);\nNOT_A_TAIL_CALL();"
+    main = "int main(int count, char **words) { dive(5 * count); }"
+    user.write("dive.c", f'#include "spin.h"\nKEEP void dive(int depth) {{ {body} }}\n{main}\n')
+    (call,) = [
+        row for row in listing(user.profile("dive.c", "-O0"), "dive") if "- 1" in row["Source"]
+    ]
+    assert float(call["Total Time"]) == approx(0.05, abs=0.02)
+
+
 def test_functions_of_two_modules_can_be_picked(user):
     for name in "one", "two":
         user.write(f"{name}.c", f'#include "spin.h"\nint main(void) {{ SPIN(0.03); }} // {name}\n')
