@@ -114,9 +114,10 @@ void find_backward_branches(const struct elf_file *file, struct address_range ra
     struct cursor code = cursor_over(elf_file_bytes_at(file, range.start));
     struct x86_instruction instruction;
     for (uint64_t at = range.start;
-         file->header.e_machine == EM_X86_64 && at < range.end &&
-         x86_decode((struct bytes){code.at, cursor_remaining(&code)}, &instruction);
+         file->header.e_machine == EM_X86_64 && at < range.end && cursor_remaining(&code);
          at += cursor_take(&code, instruction.length).size) {
+        if (!x86_decode((struct bytes){code.at, cursor_remaining(&code)}, &instruction))
+            instruction = (struct x86_instruction){.length = 1};
         uint64_t target = at + instruction.length + (uint64_t)instruction.immediate;
         if ((is_direct_jump(&instruction) || x86_is_conditional_jump(&instruction)) &&
             target >= range.start && target <= at)

@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "cli/collect_options.h"
 #include "cli/collection.h"
 #include "cli/commands.h"
 #include "cli/console.h"
@@ -37,8 +38,9 @@ static void record_last_command(const struct command_line *line, const char *res
         if (options[given->id].value)
             append_word(&command, given->value);
     }
-    append_word(&command, "--");
-    for (char **argument = line->program; *argument; argument++)
+    if (line->program)
+        append_word(&command, "--");
+    for (char **argument = line->program; argument && *argument; argument++)
         append_word(&command, *argument);
 
     CLEANUP(settings_deinit) struct settings settings;
@@ -58,7 +60,7 @@ int command_collect(const struct command_line *line)
     struct collect_outcome outcome;
     if (run_collection(line, &outcome)) {
         record_last_command(line, outcome.result);
-        if (!option_is_on(line, OPTION_AUTO_FINALIZE))
+        if (!finalizes_at_once(line))
             say_what_was_collected(&outcome);
         else if ((error = finalize_and_summarize(line, outcome.result)))
             fail(error, 0);

@@ -4,13 +4,6 @@
 #include "cli/command_line.h"
 #include "collect/collect.h"
 
-struct analysis_type {
-    const char *name, *code, *description;
-};
-
-extern const struct analysis_type analysis_types[];
-extern const size_t analysis_type_count;
-
 /* Runs the program. Returns false, with the error shown and the exit status set, if it never ran.
  */
 bool run_collection(const struct command_line *line, struct collect_outcome *outcome);

@@ -149,6 +149,9 @@ static struct error *read_dashed(struct command_line *line, char ***arguments)
         return error_new("--%s has an empty value.\nWrite: --%s %s", word.name, word.name,
                          options[word.id].value);
     }
+    if (options[word.id].standing == OPTION_REFUSED && value)
+        return error_new("this version has no --%s.\nFor the options: dwell help collect",
+                         word.name);
     vector_push(&line->given, {word.id, value});
     return NULL;
 }
@@ -259,7 +262,10 @@ struct error *option_number(const struct command_line *line, enum option_id id, 
 {
     const char *text = option_value(line, id);
     AUTO_FREE char *name = string_format("--%s", options[id].name);
-    const char *unit = equal(options[id].value, "PERCENT") ? "%" : "";
+    const char *unit = equal(options[id].value, "PERCENT")   ? "%"
+                       : equal(options[id].value, "SECONDS") ? "s"
+                       : equal(options[id].value, "MB")      ? "MB"
+                                                             : "";
     return text ? parse_number(name, text, unit, least, most, number) : NULL;
 }
 

@@ -10,4 +10,5 @@ int command_finalize(const struct command_line *line);
 int command_archive(const struct command_line *line);
 int command_import(const struct command_line *line);
 int command_list(const struct command_line *line);
+int command_command(const struct command_line *line);
 int command_help(const struct command_line *line);

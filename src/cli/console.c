@@ -13,7 +13,7 @@
 #define USUAL_TERMINAL_WIDTH 80
 
 static const char *speaker = "dwell";
-static bool is_quiet;
+static bool quiet;
 static struct {
     pthread_mutex_t lock;
     uint64_t next_drawing;
@@ -29,12 +29,20 @@ void console_init(const char *invoked_as)
 
 void console_apply_options(const struct command_line *line)
 {
-    is_quiet = option_is_on(line, OPTION_QUIET) && !option_is_on(line, OPTION_VERBOSE);
+    quiet = option_is_on(line, OPTION_QUIET) && !option_is_on(line, OPTION_VERBOSE);
+    vector_for (given, &line->given)
+        if (options[given->id].standing == OPTION_IGNORED && given->value)
+            say("--%s is not needed, and is ignored.", options[given->id].name);
 }
 
 bool acts_as_vtune(void)
 {
     return !equal(speaker, "dwell");
+}
+
+bool is_quiet(void)
+{
+    return quiet;
 }
 
 void warn(const char *message)
@@ -58,7 +66,7 @@ void say(const char *format, ...)
     va_start(arguments, format);
     AUTO_FREE char *message = string_vformat(format, arguments);
     va_end(arguments);
-    if (!is_quiet)
+    if (!quiet)
         warn(message);
 }
 
@@ -71,8 +79,7 @@ int fail(struct error *error, int status)
 
 void start_progress(void)
 {
-    progress.next_drawing =
-        !is_quiet && isatty(STDERR_FILENO) ? clock_now() + PATIENCE : UINT64_MAX;
+    progress.next_drawing = !quiet && isatty(STDERR_FILENO) ? clock_now() + PATIENCE : UINT64_MAX;
     progress.done = 0;
 }
 

@@ -15,6 +15,7 @@ enum exit_status {
 void console_init(const char *invoked_as);
 void console_apply_options(const struct command_line *line);
 bool acts_as_vtune(void);
+bool is_quiet(void);
 
 /* Not shown with --quiet. */
 void say(const char *format, ...) PRINTF_LIKE(1);

@@ -27,7 +27,7 @@ static struct error *write_export(const struct command_line *line,
     mention_if_partial(&result.profile);
     CLEANUP(view_deinit) struct view view;
     view_init(&view, &result.profile, view_options);
-    mention_if_filtered_out(&view);
+    mention_view_notices(&view);
 
     const char *path = option_value(line, OPTION_REPORT_OUTPUT);
     AUTO_FREE char *usual_path =

@@ -1,5 +1,5 @@
 #include "base/text.h"
-#include "cli/collection.h"
+#include "cli/collect_options.h"
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "export/exports.h"
@@ -14,7 +14,7 @@ static void add_line(struct output *output, const char *text)
 
 static void add_entry(struct output *output, const char *name, const char *description)
 {
-    buffer_format(&output->pending, "  %-12s%s", name, description);
+    buffer_format(&output->pending, "  %-22s%s", name, description);
     output_end_line(output);
 }
 
@@ -52,7 +52,8 @@ static void show_action(struct output *output, enum action_id action)
                   actions[action].description);
     show_operands(output, action);
     buffer_text(out, "\nOptions:\n");
-    for (const struct option *option = options; option < options + OPTION_COUNT; option++) {
+    for (const struct option *option = options; option < options + FIRST_OPTION_OF_VTUNE;
+         option++) {
         if (!(option->actions >> action & 1))
             continue;
         output_style(output, STYLE_STRONG);

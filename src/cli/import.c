@@ -1,6 +1,7 @@
 #include "project/import.h"
 
 #include "base/text.h"
+#include "cli/collect_options.h"
 #include "cli/collection.h"
 #include "cli/commands.h"
 #include "cli/console.h"

@@ -19,8 +19,8 @@ int main(int count, char **arguments)
         [ACTION_COLLECT] = command_collect, [ACTION_REPORT] = command_report,
         [ACTION_EXPORT] = command_export,   [ACTION_FINALIZE] = command_finalize,
         [ACTION_ARCHIVE] = command_archive, [ACTION_IMPORT] = command_import,
-        [ACTION_LIST] = command_list,       [ACTION_HELP] = command_help,
-        [ACTION_VERSION] = command_version,
+        [ACTION_LIST] = command_list,       [ACTION_COMMAND] = command_command,
+        [ACTION_HELP] = command_help,       [ACTION_VERSION] = command_version,
     };
     if (!count)
         return EXIT_USAGE;

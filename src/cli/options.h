@@ -11,6 +11,7 @@ enum action_id {
     ACTION_ARCHIVE,
     ACTION_IMPORT,
     ACTION_LIST,
+    ACTION_COMMAND,
     ACTION_HELP,
     ACTION_VERSION,
     ACTION_COUNT,
@@ -27,6 +28,19 @@ enum option_id {
     OPTION_RESULT_DIR,
     OPTION_USER_DATA_DIR,
     OPTION_KNOB,
+    OPTION_TARGET_PID,
+    OPTION_TARGET_PROCESS,
+    OPTION_ANALYZE_SYSTEM,
+    OPTION_CPU_MASK,
+    OPTION_FOLLOW_CHILD,
+    OPTION_APP_WORKING_DIR,
+    OPTION_DURATION,
+    OPTION_START_PAUSED,
+    OPTION_RESUME_AFTER,
+    OPTION_RING_BUFFER,
+    OPTION_DATA_LIMIT,
+    OPTION_TARGET_DURATION_TYPE,
+    OPTION_FINALIZATION_MODE,
     OPTION_AUTO_FINALIZE,
     OPTION_SUMMARY,
     OPTION_RETURN_APP_EXITCODE,
@@ -55,13 +69,21 @@ enum option_id {
     OPTION_FAIL_IF_SLOWER,
     OPTION_QUIET,
     OPTION_VERBOSE,
-    OPTION_COUNT,
+    FIRST_OPTION_OF_VTUNE,
+    OPTION_COUNT = FIRST_OPTION_OF_VTUNE + 14,
+};
+
+enum option_standing {
+    OPTION_WORKS,
+    OPTION_IGNORED, /* one of VTune's, whose absence cannot change a result */
+    OPTION_REFUSED, /* one of VTune's, whose absence would */
 };
 
 struct option {
     const char *name;
     char letter;
-    unsigned actions;  /* a bit for each that takes it */
+    uint16_t actions; /* a bit for each that takes it */
+    enum option_standing standing;
     const char *value; /* what it takes; NULL for a switch, which "no-" turns off */
     const char *description;
     const char *alias;

@@ -70,7 +70,7 @@ void view_options_deinit(struct view_options *view)
     vector_deinit(&view->filters);
 }
 
-void mention_if_filtered_out(const struct view *view)
+void mention_view_notices(const struct view *view)
 {
     vector_for (notice, &view->notices)
         say("%s", *notice);

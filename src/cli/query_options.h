@@ -14,7 +14,7 @@ MUST_CHECK struct error *parse_seconds(const char *name, const char *text, uint6
  * Says so if the filters leave nothing, since an empty report looks like an idle program; and what
  * else the view had to leave out.
  */
-void mention_if_filtered_out(const struct view *view);
+void mention_view_notices(const struct view *view);
 
 /* A file is written beside its place, and takes it only when whole. */
 struct destination {

@@ -19,10 +19,15 @@
 #define MOST_LOCKED_MEMORY (64 * MIB)
 #define READ_FORMAT_LOST (1 << 4) /* PERF_FORMAT_LOST, which older headers lack */
 
-static int open_event(struct perf_event_attr *attributes, int cpu)
+static int open_event(struct perf_event_attr *attributes, pid_t thread, int cpu)
 {
     attributes->size = sizeof *attributes;
-    return (int)syscall(SYS_perf_event_open, attributes, 0, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+    return (int)syscall(SYS_perf_event_open, attributes, thread, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+static bool is_for_new_program(const struct perf_events *events)
+{
+    return events->request->arguments && !events->request->is_system_wide;
 }
 
 /*
@@ -32,14 +37,19 @@ static int open_event(struct perf_event_attr *attributes, int cpu)
  */
 static struct perf_event_attr attributes_for(const struct perf_events *events, enum ring_kind kind)
 {
+    const struct collect_request *request = events->request;
+    uint64_t clock = request->is_system_wide ? PERF_COUNT_SW_CPU_CLOCK : PERF_COUNT_SW_TASK_CLOCK;
     struct perf_event_attr attributes = {
         .type = PERF_TYPE_SOFTWARE,
-        .config = kind == RING_TASKS ? PERF_COUNT_SW_DUMMY : PERF_COUNT_SW_TASK_CLOCK,
+        .config = kind == RING_TASKS ? PERF_COUNT_SW_DUMMY : clock,
         .sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME,
         .sample_id_all = true,
         .disabled = true,
-        .inherit = true,
-        .enable_on_exec = true,
+        .inherit = !request->is_system_wide,
+        .inherit_thread = !request->is_system_wide && request->ignores_children,
+        .enable_on_exec =
+            is_for_new_program(events) && (kind != RING_SAMPLES || !request->starts_paused),
+        .exclude_idle = request->is_system_wide,
         .exclude_kernel = !events->kernel_sampled,
         .exclude_hv = true,
         .use_clockid = true,
@@ -48,7 +58,7 @@ static struct perf_event_attr attributes_for(const struct perf_events *events, e
         .wakeup_watermark = (uint32_t)(events->ring_sizes[kind] / 2),
     };
     if (kind == RING_SAMPLES) {
-        attributes.sample_period = events->interval;
+        attributes.sample_period = request->interval;
         attributes.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER |
                                   (events->kernel_sampled ? PERF_SAMPLE_CALLCHAIN : 0);
         attributes.read_format = events->counts_losses ? READ_FORMAT_LOST : 0;
@@ -73,7 +83,7 @@ static long read_setting(const char *name, long otherwise)
     return text ? strtol(text, NULL, 10) : otherwise;
 }
 
-static struct error *refusal(void)
+static struct error *refusal(const struct perf_events *events)
 {
     int number = errno;
     struct error *error = error_from_errno("the kernel refused perf events");
@@ -84,9 +94,16 @@ static struct error *refusal(void)
                             "users.\nAn administrator can allow them: sudo sysctl "
                             "kernel.perf_event_paranoid=2",
                             paranoid);
+    if ((number == EACCES || number == EPERM) && events->request->is_system_wide &&
+        events->anchor > 0)
+        return error_advise(
+            error,
+            "Profiling the whole machine needs root, or: sudo sysctl kernel.perf_event_paranoid=0");
+    if (number == EINVAL && events->request->ignores_children)
+        return error_advise(error, "--no-follow-child needs Linux 5.13 or later.");
     if (number == EMFILE || number == ENFILE)
-        return error_advise(error, "Dwell needs three descriptors per CPU. Raise the limit: "
-                                   "ulimit -n 4096");
+        return error_advise(error, "Dwell needs three descriptors per CPU, and two more for each "
+                                   "thread that it attaches to. Raise the limit: ulimit -n 65536");
     return error_advise(error,
                         "A container's seccomp filter, a security module or the kernel's "
                         "build forbids perf_event_open.\n"
@@ -129,23 +146,30 @@ static bool plan_rings(struct perf_events *events, size_t budget)
 static struct error *open_rings(struct perf_events *events, bool *out_of_memory)
 {
     *out_of_memory = false;
-    events->cpu_count = 0;
+    const struct collect_request *request = events->request;
+    size_t sampled_cpus = 0;
     for (int cpu = 0, count = (int)sysconf(_SC_NPROCESSORS_CONF); cpu < count; cpu++) {
         for (enum ring_kind kind = 0; kind < RING_KIND_COUNT; kind++) {
+            /* Mappings are followed on every CPU, whichever are sampled. */
+            if ((kind == RING_CLOCKS && !is_for_new_program(events)) ||
+                (kind != RING_TASKS && request->has_cpu_mask &&
+                 !CPU_ISSET(cpu, &request->cpu_mask)))
+                continue;
             struct perf_event_attr attributes = attributes_for(events, kind);
-            int descriptor = open_event(&attributes, cpu);
+            int descriptor = open_event(&attributes, request->is_system_wide ? -1 : 0, cpu);
             if (descriptor < 0 && errno == ENODEV)
                 break; /* offline */
             if (descriptor < 0)
-                return refusal();
-            vector_push(&events->rings, {.kind = kind, .descriptor = descriptor});
+                return refusal(events);
+            vector_push(&events->rings, {.kind = kind, .cpu = cpu, .descriptor = descriptor});
             *out_of_memory = !perf_ring_map(&vector_last(&events->rings), events->ring_sizes[kind]);
             if (*out_of_memory)
                 return error_from_errno("cannot lock memory for the samples");
-            events->cpu_count += kind == RING_SAMPLES;
+            sampled_cpus += kind == RING_SAMPLES;
         }
     }
-    return NULL;
+    return sampled_cpus ? NULL
+                        : error_new("--cpu-mask names no CPU that is online.\nTo list them: lscpu");
 }
 
 static size_t locked_memory_per_cpu(void)
@@ -167,9 +191,9 @@ static struct error *open_anchor(struct perf_events *events)
     events->kernel_sampled = events->has_build_ids = events->counts_losses = true;
     for (;;) {
         struct perf_event_attr attributes = attributes_for(events, RING_TASKS);
-        attributes.inherit = attributes.enable_on_exec = false;
+        attributes.inherit = attributes.inherit_thread = attributes.enable_on_exec = false;
         attributes.read_format = events->counts_losses ? READ_FORMAT_LOST : 0;
-        events->anchor = open_event(&attributes, -1);
+        events->anchor = open_event(&attributes, 0, -1);
         if (events->anchor >= 0)
             return NULL;
         if (errno == EINVAL && events->counts_losses)
@@ -179,13 +203,13 @@ static struct error *open_anchor(struct perf_events *events)
         else if ((errno == EACCES || errno == EPERM) && events->kernel_sampled)
             events->kernel_sampled = false;
         else
-            return refusal();
+            return refusal(events);
     }
 }
 
-struct error *perf_events_init(struct perf_events *events, uint64_t interval)
+struct error *perf_events_init(struct perf_events *events, const struct collect_request *request)
 {
-    *events = (struct perf_events){.interval = interval};
+    *events = (struct perf_events){.request = request};
     TRY(open_anchor(events));
     /* Part of the allowance is shared with the user's other collections, so it may be less. */
     size_t budget = MIN(locked_memory_per_cpu(), 2 * LARGEST_SAMPLE_RING);
@@ -204,6 +228,9 @@ struct error *perf_events_init(struct perf_events *events, uint64_t interval)
 
 void perf_events_deinit(struct perf_events *events)
 {
+    vector_for (event, &events->attached)
+        close(event->descriptor);
+    vector_deinit(&events->attached);
     close_rings(events);
     vector_deinit(&events->rings);
     if (events->anchor > 0)
@@ -211,33 +238,72 @@ void perf_events_deinit(struct perf_events *events)
     events->anchor = -1;
 }
 
-void perf_events_stop(const struct perf_events *events)
+struct error *perf_events_attach(struct perf_events *events, uint32_t tid)
 {
+    vector_for (ring, &events->rings) {
+        struct perf_event_attr attributes = attributes_for(events, ring->kind);
+        attributes.disabled = ring->kind == RING_SAMPLES && events->request->starts_paused;
+        int descriptor = open_event(&attributes, (pid_t)tid, ring->cpu);
+        if (descriptor < 0 && (errno == EACCES || errno == EPERM || errno == ESRCH))
+            return error_advise(error_from_errno("cannot attach to %u", tid),
+                                "You can attach to your own processes, unless they are "
+                                "set-user-ID. Run Dwell as its owner, or as root.");
+        if (descriptor < 0)
+            return refusal(events);
+        vector_push(&events->attached, {ring->kind, descriptor});
+        if (ioctl(descriptor, PERF_EVENT_IOC_SET_OUTPUT, ring->descriptor) != 0)
+            return refusal(events);
+    }
+    return NULL;
+}
+
+static bool is_attached(const struct perf_events *events)
+{
+    return events->request->target_pid && !events->request->is_system_wide;
+}
+
+/* The descriptors of the events that do the watching. */
+static u32_vector descriptors_of(const struct perf_events *events, enum ring_kind kind)
+{
+    u32_vector descriptors = {0};
+    vector_for (event, &events->attached)
+        if (event->kind == kind)
+            vector_push(&descriptors, (uint32_t)event->descriptor);
     vector_for (ring, &events->rings)
-        ioctl(ring->descriptor, PERF_EVENT_IOC_DISABLE, 0);
+        if (ring->kind == kind && !is_attached(events))
+            vector_push(&descriptors, (uint32_t)ring->descriptor);
+    return descriptors;
+}
+
+void perf_events_switch(const struct perf_events *events, enum ring_kind kind, bool is_on)
+{
+    AUTO_VECTOR u32_vector descriptors = descriptors_of(events, kind);
+    vector_for (descriptor, &descriptors)
+        ioctl((int)*descriptor, is_on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+}
+
+/* Each event reads as its count, and then perhaps its losses. */
+static uint64_t sum_of(const struct perf_events *events, enum ring_kind kind, size_t field)
+{
+    AUTO_VECTOR u32_vector descriptors = descriptors_of(events, kind);
+    uint64_t total = 0, values[2];
+    vector_for (descriptor, &descriptors)
+        if (read((int)*descriptor, values, sizeof values) > (ssize_t)(field * sizeof *values))
+            total += values[field];
+    return total;
 }
 
 uint64_t perf_events_cpu_time(const struct perf_events *events)
 {
-    uint64_t total = 0, count;
-    vector_for (ring, &events->rings)
-        if (ring->kind == RING_CLOCKS &&
-            read(ring->descriptor, &count, sizeof count) == sizeof count)
-            total += count;
-    return total;
+    return sum_of(events, is_attached(events) ? RING_SAMPLES : RING_CLOCKS, 0);
 }
 
 uint64_t perf_events_lost_samples(const struct perf_events *events)
 {
-    uint64_t total = 0, values[2];
-    vector_for (ring, &events->rings)
-        if (ring->kind == RING_SAMPLES && events->counts_losses &&
-            read(ring->descriptor, values, sizeof values) == sizeof values)
-            total += values[1];
-    return total;
+    return sum_of(events, RING_SAMPLES, 1);
 }
 
 uint64_t perf_events_fill_time(const struct perf_events *events)
 {
-    return events->ring_sizes[RING_SAMPLES] / events->stack_copy_size * events->interval;
+    return events->ring_sizes[RING_SAMPLES] / events->stack_copy_size * events->request->interval;
 }

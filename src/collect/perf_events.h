@@ -1,27 +1,41 @@
 /*
- * The perf events that watch a program. They are opened on the calling thread, switched off;
- * the next process that it starts inherits them, and its exec switches its copies on.
+ * The perf events that watch a program, and their rings.
+ *
+ * For a program to be started, they are opened on the calling thread, switched off; the next
+ * process that it starts inherits them, and its exec switches its copies on. For a running one,
+ * those only hold the rings, and each thread gets events of its own.
  */
 #pragma once
 
 #include "base/error.h"
 #include "collect/perf_ring.h"
+#include "collect/request.h"
+
+struct attached_event {
+    enum ring_kind kind;
+    int descriptor;
+};
 
 struct perf_events {
+    const struct collect_request *request;
     VECTOR(struct perf_ring) rings;
-    int anchor; /* see perf_events_init */
-    size_t cpu_count;
-    uint64_t interval;
+    VECTOR(struct attached_event) attached;
+    int anchor; /* see open_anchor */
     bool kernel_sampled, has_build_ids, counts_losses;
     size_t ring_sizes[RING_KIND_COUNT];
     uint32_t stack_copy_size;
 };
 
-MUST_CHECK struct error *perf_events_init(struct perf_events *events, uint64_t interval);
+MUST_CHECK struct error *perf_events_init(struct perf_events *events,
+                                          const struct collect_request *request);
 void perf_events_deinit(struct perf_events *events);
 
-/* Stops sampling in every process. */
-void perf_events_stop(const struct perf_events *events);
+/* Watches a running thread, and those that it starts. If it is gone, the error's number is ESRCH.
+ */
+MUST_CHECK struct error *perf_events_attach(struct perf_events *events, uint32_t tid);
+/* Switches the events of one kind on or off, in every process. */
+void perf_events_switch(const struct perf_events *events, enum ring_kind kind, bool is_on);
+
 /* The CPU time of all the program's threads so far, ended ones included. */
 uint64_t perf_events_cpu_time(const struct perf_events *events);
 /* A ring reports its losses only with its next sample, and there may be none. 0 on old kernels. */

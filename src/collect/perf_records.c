@@ -136,7 +136,14 @@ void perf_decode_record(void *context, enum ring_kind kind, uint64_t clock, stru
     const struct perf_decoder *decoder = context;
     struct pipeline *pipeline = decoder->pipeline;
     const struct perf_event_header *header = (const struct perf_event_header *)record.data;
-    struct cursor in = cursor_at(record, sizeof *header);
+    struct cursor in = cursor_at(record, sizeof *header), start = in;
+    /* Process 0 is the idle task, or anything outside this PID namespace. Resuming also switches on
+       the collector's own events, which the program's are copies of. */
+    uint32_t pid = cursor_u32(&start);
+    bool is_own = pid == decoder->own_pid && !decoder->events->request->is_system_wide;
+    if ((!pid || is_own) && header->type != PERF_RECORD_LOST &&
+        header->type != PERF_RECORD_THROTTLE)
+        return;
     uint64_t time = subtract_or_zero(clock, pipeline->origin);
     switch (header->type) {
     case PERF_RECORD_SAMPLE:

@@ -7,6 +7,7 @@
 struct perf_decoder {
     struct pipeline *pipeline;
     const struct perf_events *events;
+    uint32_t own_pid;
 };
 
 /* A perf_record_handler; `context` is a perf_decoder. */

@@ -88,7 +88,7 @@ void perf_rings_read(const struct perf_ring *rings, size_t count, struct ring_po
         positions[i].due = read_head(&rings[i]);
         rings_due += positions[i].tail < positions[i].due;
     }
-    uint32_t indexes[count];
+    uint32_t indexes[count + 1];
     u32_vector waiting = {indexes, 0, count};
     for (uint32_t i = 0; i < count && rings_due; i++) {
         positions[i].head = read_head(&rings[i]);

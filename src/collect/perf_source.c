@@ -1,6 +1,31 @@
+/*
+ * Alone, a reader decodes records in place. Among a crowd of busy threads, a reader that loses the
+ * CPU may not get it back for a second. So emptying the rings is then apart from unwinding, and
+ * holds no lock: a reader copies the records, and keeps the copy only if no other was quicker.
+ */
 #include "collect/perf_source.h"
 
+#include <stdatomic.h>
+
 #include "base/clock.h"
+#include "collect/perf_attach.h"
+#include "collect/perf_records.h"
+#include "collect/record_queue.h"
+
+struct perf_source {
+    struct source source;
+    struct perf_events events;
+    struct perf_decoder decoder;
+    struct record_queue queue;
+    atomic_size_t copies_made;
+    struct slab *taken; /* by the holder of the pipeline */
+    bool is_stopped;
+};
+
+static struct perf_source *own(struct source *source)
+{
+    return (struct perf_source *)source;
+}
 
 /* In a slab, each record has this before it. */
 struct record_head {
@@ -38,8 +63,9 @@ static void copy_record(void *context, enum ring_kind kind, uint64_t time, struc
 }
 
 /* With the queue full, records stay in the rings, and the kernel counts those that it drops. */
-void perf_source_set_aside(struct perf_source *source)
+static void set_aside(struct source *base)
 {
+    struct perf_source *source = own(base);
     const struct perf_ring *rings = source->events.rings.items;
     size_t count = source->events.rings.count, copies_before = source->copies_made;
     struct copy copy = {.source = source};
@@ -57,8 +83,9 @@ void perf_source_set_aside(struct perf_source *source)
     record_queue_recycle(&source->queue, copy.slabs.first);
 }
 
-void perf_source_deliver_queued(struct perf_source *source, uint64_t deadline)
+static void deliver_queued(struct source *base, uint64_t deadline)
 {
+    struct perf_source *source = own(base);
     while (clock_now() < deadline &&
            (source->taken || (source->taken = record_queue_take(&source->queue)))) {
         struct slab *slab = source->taken;
@@ -71,12 +98,80 @@ void perf_source_deliver_queued(struct perf_source *source, uint64_t deadline)
     }
 }
 
-void perf_source_deliver_all(struct perf_source *source)
+static void deliver_all(struct source *base)
 {
+    struct perf_source *source = own(base);
     const struct perf_ring *rings = source->events.rings.items;
     size_t count = source->events.rings.count;
-    perf_source_deliver_queued(source, UINT64_MAX);
+    deliver_queued(base, UINT64_MAX);
     struct ring_position positions[count];
     perf_rings_read(rings, count, positions, perf_decode_record, &source->decoder);
     perf_rings_release(rings, count, positions);
+    if (source->is_stopped) {
+        uint64_t lost = perf_events_lost_samples(&source->events);
+        base->pipeline->progress.lost_samples = MAX(base->pipeline->progress.lost_samples, lost);
+    }
+}
+
+static struct error *begin(struct source *base, pid_t pid)
+{
+    struct perf_source *source = own(base);
+    const struct collect_request *request = source->events.request;
+    source->decoder = (struct perf_decoder){base->pipeline, &source->events, (uint32_t)getpid()};
+    if (request->is_system_wide)
+        perf_events_switch(&source->events, RING_SAMPLES, !request->starts_paused);
+    else if (request->target_pid)
+        return perf_attach(&source->events, base, pid);
+    return NULL;
+}
+
+static uint64_t cpu_time(struct source *base)
+{
+    return perf_events_cpu_time(&own(base)->events);
+}
+
+static void set_paused(struct source *base, bool is_paused)
+{
+    perf_events_switch(&own(base)->events, RING_SAMPLES, !is_paused);
+}
+
+static void stop(struct source *base)
+{
+    for (enum ring_kind kind = 0; kind < RING_KIND_COUNT; kind++)
+        perf_events_switch(&own(base)->events, kind, false);
+    own(base)->is_stopped = true;
+}
+
+static void destroy(struct source *base)
+{
+    perf_events_deinit(&own(base)->events);
+    record_queue_deinit(&own(base)->queue);
+    free(base);
+}
+
+struct error *perf_source_create(const struct collect_request *request, struct source **out)
+{
+    static const struct source_operations operations = {
+        begin, deliver_all, set_aside, deliver_queued, cpu_time, set_paused, stop, destroy};
+    struct perf_source *source = allocate(1, sizeof *source);
+    struct error *error = perf_events_init(&source->events, request);
+    if (error) {
+        destroy(&source->source);
+        return error;
+    }
+    record_queue_init(&source->queue);
+    source->source = (struct source){
+        .operations = &operations,
+        .name = "kernel-timer",
+        .interval = request->interval,
+        .kernel_sampled = source->events.kernel_sampled,
+        .stack_copy_size = source->events.stack_copy_size,
+        .fill_time = perf_events_fill_time(&source->events),
+    };
+    vector_for (ring, &source->events.rings)
+        vector_push(&source->source.descriptors, ring->descriptor);
+    if (request->is_system_wide)
+        perf_events_switch(&source->events, RING_TASKS, true);
+    *out = &source->source;
+    return NULL;
 }

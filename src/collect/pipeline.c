@@ -9,8 +9,8 @@
 #include "collect/moved_text.h"
 #include "result/folder.h"
 
-struct error *pipeline_init(struct pipeline *pipeline, const char *result,
-                            const struct run_facts *facts, uint64_t origin)
+struct error *pipeline_init(struct pipeline *pipeline, const struct collect_request *request,
+                            const char *result, const struct run_facts *facts, uint64_t origin)
 {
     *pipeline = (struct pipeline){
         .result = result,
@@ -18,7 +18,10 @@ struct error *pipeline_init(struct pipeline *pipeline, const char *result,
         .start_date = facts->start_date,
         .cpu_time_at_start = clock_read(CLOCK_PROCESS_CPUTIME_ID),
         .tasks.recorder = &pipeline->recorder,
-        .clocks = {.tasks = &pipeline->tasks, .interval = facts->interval},
+        .clocks = {.tasks = &pipeline->tasks,
+                   .interval = facts->interval,
+                   .is_paused = request->starts_paused,
+                   .polls_nothing = request->is_system_wide || request->has_cpu_mask},
     };
     AUTO_FREE char *path = result_path(result, RESULT_RECORDING);
     TRY(recorder_init(&pipeline->recorder, path));
@@ -60,7 +63,8 @@ static struct generated_code *generated_code_of(struct pipeline *pipeline, struc
         process->generated_code = generated_code_add(
             &pipeline->generated,
             module_table_add(&pipeline->modules, MODULE_GENERATED, "[generated code]"),
-            process->pid, pipeline->start_date + process->start_time);
+            process->pid,
+            process->is_older_than_run ? 0 : pipeline->start_date + process->start_time);
     return process->generated_code;
 }
 
@@ -121,6 +125,14 @@ static void reread_mappings(struct pipeline *pipeline, struct process *process, 
         event.path = line + path_at;
         add_mapping(pipeline, process, &event);
     }
+}
+
+void pipeline_adopt(struct pipeline *pipeline, uint32_t pid, uint32_t tid)
+{
+    struct thread *thread = tasks_get(&pipeline->tasks, 0, pid, tid);
+    thread_clocks_adopt(&pipeline->clocks, thread);
+    if (thread->process->maps_in_doubt)
+        reread_mappings(pipeline, thread->process, tid);
 }
 
 void pipeline_sample(struct pipeline *pipeline, uint64_t time, uint32_t pid, uint32_t tid,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collect/generated_code.h"
+#include "collect/request.h"
 #include "collect/stacks.h"
 #include "collect/thread_clocks.h"
 
@@ -19,7 +20,8 @@ struct pipeline {
     uint64_t cpu_time_at_start; /* the collector's own */
 };
 
-MUST_CHECK struct error *pipeline_init(struct pipeline *pipeline, const char *result,
+MUST_CHECK struct error *pipeline_init(struct pipeline *pipeline,
+                                       const struct collect_request *request, const char *result,
                                        const struct run_facts *facts, uint64_t origin);
 void pipeline_deinit(struct pipeline *pipeline);
 
@@ -27,6 +29,8 @@ void pipeline_map(struct pipeline *pipeline, uint64_t time, uint32_t tid,
                   struct mapping_event event);
 void pipeline_sample(struct pipeline *pipeline, uint64_t time, uint32_t pid, uint32_t tid,
                      struct capture *capture);
+/* Takes in a thread that was running before the collection. */
+void pipeline_adopt(struct pipeline *pipeline, uint32_t pid, uint32_t tid);
 /* Some forks, execs or mappings went unreported. */
 void pipeline_lose_mappings(struct pipeline *pipeline, uint64_t count);
 

@@ -6,6 +6,7 @@
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 
 /* Schedulers use the last three to warn a job. */
@@ -53,14 +54,24 @@ void program_deinit(struct program *program)
     sigprocmask(SIG_SETMASK, &program->blocked, NULL);
 }
 
-static void become(const struct program *program, char *const *arguments, int failures)
+static void become(const struct program *program, char *const *arguments, const char *folder,
+                   const string_vector *environment, int failures)
 {
+    vector_for (setting, environment)
+        putenv(*setting);
+    /* A program that is here is meant, even though it will run elsewhere. */
+    char *here = folder && strchr(arguments[0], '/') ? realpath(arguments[0], NULL) : NULL;
+    char *new_place = folder ? realpath(folder, NULL) : NULL;
+    if (new_place)
+        setenv("PWD", new_place, true);
+
     for (size_t i = 0; i < COUNT_OF(own_actions); i++)
         sigaction(own_actions[i].number, &program->actions[i], NULL);
     for (size_t i = 0; i < COUNT_OF(raised_limits); i++)
         setrlimit(raised_limits[i], &program->limits[i]);
     sigprocmask(SIG_SETMASK, &program->blocked, NULL);
-    execvp(arguments[0], arguments);
+    if (!folder || chdir(folder) == 0)
+        execvp(here ?: arguments[0], arguments);
     int number = errno;
     _exit(file_write_all(failures, (struct bytes){(uint8_t *)&number, sizeof number}) ? 127 : 126);
 }
@@ -85,7 +96,8 @@ static struct error *cannot_run(const char *name)
     return error;
 }
 
-struct error *program_start(struct program *program, char *const *arguments)
+struct error *program_start(struct program *program, char *const *arguments, const char *folder,
+                            const string_vector *environment)
 {
     int ends[2];
     if (program->signals < 0 || pipe2(ends, O_CLOEXEC) != 0)
@@ -93,7 +105,7 @@ struct error *program_start(struct program *program, char *const *arguments)
     AUTO_CLOSE int failures = ends[0];
     program->pid = fork();
     if (program->pid == 0)
-        become(program, arguments, ends[1]);
+        become(program, arguments, folder, environment, ends[1]);
     close(ends[1]);
     if (program->pid < 0)
         return error_from_errno("cannot start a process");
@@ -115,13 +127,23 @@ static void relay(struct program *program, int number)
         kill(program->pid, number);
 }
 
+static bool is_ignored(int number)
+{
+    struct sigaction action;
+    return sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
+}
+
 bool program_poll(struct program *program)
 {
     bool asked_to_end = false;
     struct signalfd_siginfo info;
     while (!program->has_ended && read(program->signals, &info, sizeof info) == sizeof info) {
         int number = (int)info.ssi_signo;
-        asked_to_end |= number == SIGINT || number == SIGTERM;
+        asked_to_end |=
+            number == SIGINT || number == SIGTERM ||
+            (!program->pid && (number == SIGHUP || number == SIGQUIT) && !is_ignored(number));
+        if (!program->pid)
+            continue;
         if (number != SIGCHLD)
             relay(program, number);
         program->has_ended =
@@ -130,10 +152,11 @@ bool program_poll(struct program *program)
     return asked_to_end;
 }
 
-void program_wait(struct program *program)
+void program_wait(struct program *program, uint64_t deadline)
 {
-    while (!program->has_ended) {
-        poll(&(struct pollfd){.fd = program->signals, .events = POLLIN}, 1, -1);
+    for (uint64_t now; !program->has_ended && (now = clock_now()) < deadline;) {
+        struct timespec left = to_timespec(deadline - now);
+        ppoll(&(struct pollfd){.fd = program->signals, .events = POLLIN}, 1, &left, NULL);
         program_poll(program);
     }
 }

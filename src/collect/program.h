@@ -5,10 +5,11 @@
 #include <sys/resource.h>
 
 #include "base/error.h"
+#include "base/vector.h"
 #include "collect/signal_witness.h"
 
 struct program {
-    pid_t pid;
+    pid_t pid;   /* 0 if none was started; signals then only end the collection */
     int signals; /* readable when program_poll has work */
     bool has_ended;
     int wait_status;
@@ -26,12 +27,16 @@ void program_init(struct program *program);
 /* Gives the signals back. */
 void program_deinit(struct program *program);
 
-/* If the program cannot be run, the error's number is that of exec. */
-MUST_CHECK struct error *program_start(struct program *program, char *const *arguments);
+/*
+ * `folder` may be NULL, and `environment` is added to ours.
+ * If the program cannot be run, the error's number is that of exec.
+ */
+MUST_CHECK struct error *program_start(struct program *program, char *const *arguments,
+                                       const char *folder, const string_vector *environment);
 
 /* Handles the signals that have come. Returns true if one of them asks for an end. */
 bool program_poll(struct program *program);
-/* Passes signals on until the program ends. */
-void program_wait(struct program *program);
+/* Passes signals on until the program ends, or clock_now reaches the deadline. */
+void program_wait(struct program *program, uint64_t deadline);
 /* As a shell reports it. */
 int program_exit_status(const struct program *program);

@@ -79,6 +79,7 @@ struct thread *tasks_get(struct task_table *tasks, uint64_t time, uint32_t pid, 
     struct thread *sibling = any_live_thread(tasks, pid);
     struct process *process = sibling ? sibling->process : process_create(time, pid, name);
     process->maps_in_doubt |= !sibling;
+    process->is_older_than_run |= !sibling;
     return add_thread(tasks, time, process, tid, name);
 }
 

@@ -17,6 +17,7 @@ struct process {
     struct generated_code *generated_code; /* or NULL; the pipeline owns it */
     uint32_t moved_text_checks;
     uint64_t next_moved_text_check;
+    bool is_older_than_run;
     bool in_exec;       /* its registers may still be those of the old program */
     bool maps_in_doubt; /* some of its events were lost */
 };
@@ -30,6 +31,9 @@ struct thread {
     struct clock_record clock; /* the last reading, or the final one as it arrives */
     bool has_ended, has_final_clock, clock_is_unrecorded;
     uint32_t sweeps_since_end;
+    /* CPU time that is no part of the recording. */
+    uint64_t time_before_attach, time_while_paused;
+    uint64_t time_at_pause;
 };
 
 struct task_table {

@@ -14,6 +14,8 @@ void thread_clocks_add_final(struct thread_clocks *clocks, uint64_t time, uint32
     if (!thread)
         return;
     tasks_exit(clocks->tasks, tid);
+    if (clocks->is_paused)
+        return;
     if (!thread->has_final_clock)
         thread->clock = (struct clock_record){.time = time};
     thread->has_final_clock = thread->clock_is_unrecorded = true;
@@ -24,15 +26,33 @@ void thread_clocks_add_final(struct thread_clocks *clocks, uint64_t time, uint32
 static void record_clock(struct thread_clocks *clocks, struct thread *thread)
 {
     thread->clock.thread = tasks_record_id(clocks->tasks, thread);
-    recorder_add_clock(clocks->tasks->recorder, &thread->clock);
+    struct clock_record clock = thread->clock;
+    uint64_t excluded = thread->time_while_paused + thread->time_before_attach;
+    clock.cpu_time = subtract_or_zero(clock.cpu_time, excluded);
+    clock.ticks =
+        subtract_or_zero(clock.ticks, (excluded + clocks->interval - 1) / clocks->interval);
+    recorder_add_clock(clocks->tasks->recorder, &clock);
     thread->clock_is_unrecorded = false;
+}
+
+/* 0 if the thread is gone. */
+static uint64_t scheduler_time(const struct thread *thread)
+{
+    AUTO_FREE char *text =
+        file_read_text("/proc/%u/task/%u/schedstat", thread->process->pid, thread->tid);
+    return text ? strtoull(text, NULL, 10) : 0;
+}
+
+void thread_clocks_adopt(struct thread_clocks *clocks, struct thread *thread)
+{
+    if (!clocks->polls_nothing)
+        thread->clock.cpu_time = thread->time_at_pause = thread->time_before_attach =
+            scheduler_time(thread);
 }
 
 static void poll_clock(struct thread_clocks *clocks, struct thread *thread, uint64_t time)
 {
-    AUTO_FREE char *text =
-        file_read_text("/proc/%u/task/%u/schedstat", thread->process->pid, thread->tid);
-    uint64_t cpu_time = text ? strtoull(text, NULL, 10) : 0;
+    uint64_t cpu_time = clocks->is_paused || clocks->polls_nothing ? 0 : scheduler_time(thread);
     if (cpu_time <= thread->clock.cpu_time)
         return;
     /* The part of an interval left over on another CPU is not a tick. */
@@ -41,6 +61,23 @@ static void poll_clock(struct thread_clocks *clocks, struct thread *thread, uint
                               .cpu_time = cpu_time,
                               .ticks = subtract_or_zero(cpu_time / clocks->interval, 1)};
     record_clock(clocks, thread);
+}
+
+void thread_clocks_set_paused(struct thread_clocks *clocks, uint64_t time, bool is_paused)
+{
+    vector_for (each, &clocks->tasks->threads) {
+        struct thread *thread = *each;
+        if (thread->has_ended)
+            continue;
+        if (is_paused) {
+            poll_clock(clocks, thread, time);
+            thread->time_at_pause = thread->clock.cpu_time;
+        } else {
+            thread->time_while_paused +=
+                subtract_or_zero(scheduler_time(thread), thread->time_at_pause);
+        }
+    }
+    clocks->is_paused = is_paused;
 }
 
 void thread_clocks_start_sweep(struct thread_clocks *clocks, uint64_t unexplained, bool is_last)

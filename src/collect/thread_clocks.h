@@ -9,10 +9,16 @@
 struct thread_clocks {
     struct task_table *tasks;
     uint64_t interval;
+    bool is_paused;
+    bool polls_nothing; /* the scheduler counts more than is recorded */
     uint64_t unexplained_at_last_poll;
     size_t sweeps, left_to_visit;
     size_t poll_groups; /* the sweep reads one of this many groups of live threads; or none, if 0 */
 };
+
+/* For a thread that was running before the collection. */
+void thread_clocks_adopt(struct thread_clocks *clocks, struct thread *thread);
+void thread_clocks_set_paused(struct thread_clocks *clocks, uint64_t time, bool is_paused);
 
 /* Takes one CPU's share of an ended thread's time. */
 void thread_clocks_add_final(struct thread_clocks *clocks, uint64_t time, uint32_t tid,

@@ -323,6 +323,8 @@ static void add_run(struct builder *builder, const struct recording *recording)
                                   ? *(const uint64_t *)field
                                   : add_text(builder, *(const char *const *)field);
     }
+    vector_for (mark, &recording->marks)
+        vector_push(&builder->profile->marks, *mark);
     run->progress = recording->progress;
     run->end = recording->end;
     run->has_end = recording->has_end;

@@ -50,8 +50,7 @@ static double scale_for_stolen_time(const struct recording *recording)
 {
     const struct end_record *end = &recording->end;
     uint64_t counted = recording->progress.cpu_time;
-    if (end->how == PROGRAM_RAN_ON || end->processes_left || !end->stolen_time ||
-        counted <= end->charged_time)
+    if (end->processes_left || !end->stolen_time || counted <= end->charged_time)
         return 1;
     uint64_t excess = MIN(counted - end->charged_time, end->stolen_time + STEAL_PRECISION);
     return (double)(counted - excess) / (double)counted;
@@ -210,6 +209,14 @@ static void add_remainders(struct accounts *accounts, uint64_t explained)
     uint64_t end = recording->progress.time;
     if (in_kernel >= least)
         add_rest(accounts, owner, FUNCTION_KERNEL, (double)in_kernel, is_alone ? end : 0, end);
+    /* Where no clock was read, lost samples are not yet accounted for. */
+    uint64_t lost = recording->progress.lost_samples * recording->facts.interval;
+    vector_for (rest, accounts->rest)
+        lost = subtract_or_zero(lost, rest->kind == FUNCTION_LOST ? rest->amount : 0);
+    if (MIN(lost, unknown) >= least) {
+        add_rest(accounts, owner, FUNCTION_LOST, (double)MIN(lost, unknown), 0, end);
+        unknown -= MIN(lost, unknown);
+    }
     if (unknown >= least)
         add_rest(accounts, owner, recording->damaged_bytes ? FUNCTION_LOST : FUNCTION_UNSAMPLED,
                  (double)unknown, 0, end);

@@ -28,7 +28,8 @@ static void count_progress(void *context, size_t addresses)
 {
     struct finalization *work = context;
     if (addresses && work->options->on_progress)
-        work->options->on_progress(work->done += addresses, work->total);
+        work->options->on_progress(atomic_fetch_add(&work->done, addresses) + addresses,
+                                   work->total);
 }
 
 static void sort_distinct(u64_vector *values)

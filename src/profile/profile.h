@@ -111,6 +111,7 @@ struct profile {
     VECTOR(struct profile_node) nodes;
     VECTOR(struct profile_process) processes;
     VECTOR(struct profile_thread) threads;
+    u64_vector marks;
     /* A weight is the CPU time that the sample stands for. */
     u32_vector sample_times, sample_threads, sample_nodes, sample_weights;
 
@@ -129,7 +130,8 @@ struct profile {
     X(frames)                                                                                      \
     X(locations)                                                                                   \
     X(nodes)                                                                                       \
-    X(processes) X(threads) X(sample_times) X(sample_threads) X(sample_nodes) X(sample_weights)
+    X(processes)                                                                                   \
+    X(threads) X(marks) X(sample_times) X(sample_threads) X(sample_nodes) X(sample_weights)
 
 static inline const char *profile_text(const struct profile *profile, text_id offset)
 {

@@ -110,7 +110,7 @@ static void review_status(struct review *review)
         add(review, "The stored names were damaged.",
             "They were looked up again in the files at hand.",
             "If any are missing and this is a copy, copy the result again.");
-    if (run->has_end && run->end.how != PROGRAM_RAN_ON && run->end.processes_left)
+    if (run->has_end && run->end.how <= PROGRAM_KILLED && run->end.processes_left)
         add(review,
             SAY(review, "%" PRIu64 " of the program's processes ran on, unrecorded.",
                 run->end.processes_left),

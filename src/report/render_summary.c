@@ -111,6 +111,10 @@ static void write_json(struct output *output, const struct summary *summary)
     vector_for (shortfall, &summary->verdict.shortfalls)
         json_array_append_new(shortfalls, json_pack("{ss ss ss?}", "what", shortfall->what, "cause",
                                                     shortfall->cause, "remedy", shortfall->remedy));
+    json_t *marks = json_array();
+    vector_for (mark, &summary->hotspots.view->profile->marks)
+        json_array_append_new(marks, json_from_value(time_value(*mark)));
+    json_object_set_new(root, "mark_seconds", marks);
     json_object_set_new(root, "top_hotspots", hotspots);
     json_object_set_new(root, "shortfalls", shortfalls);
     render_json(output, root, JSON_INDENT(2));

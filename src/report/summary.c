@@ -85,6 +85,10 @@ static void add_times_and_hotspots(struct summary *summary, const struct view *v
     add(summary, 2, "Overhead Time", "overhead_seconds",
         time_value(by_activity[ACTIVITY_OVERHEAD]));
     add(summary, 1, "Total Thread Count", "threads", count_value(view->profile->run.thread_count));
+    add(summary, 1, "Paused Time", "paused_seconds",
+        time_value(view->profile->run.progress.paused_time));
+    vector_for (mark, &view->profile->marks)
+        add(summary, 1, "Mark", NULL, time_value(*mark));
     vector_last(&summary->metrics).precedes_hotspots = true;
 }
 
@@ -116,7 +120,8 @@ static void add_program_end(struct summary *summary, const struct profile_run *r
     const struct end_record *end = &run->end;
     bool exited = run->has_end && end->how == PROGRAM_EXITED;
     bool was_killed = run->has_end && end->how == PROGRAM_KILLED;
-    const char *story = "still running when the collection was ended";
+    const char *story =
+        end->how == PROGRAM_ENDED ? "ended" : "still running when the collection ended";
     if (exited)
         story = arena_format(&summary->strings, "exited with status %" PRIu64, end->code);
     if (was_killed)

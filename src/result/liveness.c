@@ -18,8 +18,7 @@ static char *own_scope(void)
     return string_format("%s/%llu", boot, (unsigned long long)space.st_ino);
 }
 
-/* When the process started, in the kernel's ticks; 0 if it is gone. */
-static uint64_t birth_of(uint64_t pid)
+uint64_t process_birth(uint64_t pid)
 {
     AUTO_FREE char *status = file_read_text("/proc/%llu/stat", (unsigned long long)pid);
     const char *field = status ? strrchr(status, ')') : NULL;
@@ -35,14 +34,14 @@ void liveness_describe_self(struct run_facts *facts, struct arena *strings)
     AUTO_FREE char *scope = own_scope();
     facts->collector_scope = arena_string(strings, scope);
     facts->collector_pid = (uint64_t)getpid();
-    facts->collector_birth = birth_of(facts->collector_pid);
+    facts->collector_birth = process_birth(facts->collector_pid);
 }
 
 bool collector_is_running(const struct run_facts *facts, uint64_t last_time)
 {
     AUTO_FREE char *scope = own_scope();
     if (*scope && facts->collector_birth && equal(scope, facts->collector_scope))
-        return birth_of(facts->collector_pid) == facts->collector_birth;
+        return process_birth(facts->collector_pid) == facts->collector_birth;
     uint64_t last_heard = facts->start_date + last_time, now = clock_read(CLOCK_REALTIME);
     return MAX(now, last_heard) - MIN(now, last_heard) < LONGEST_SILENCE;
 }

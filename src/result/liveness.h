@@ -4,6 +4,9 @@
 #include "base/arena.h"
 #include "result/records.h"
 
+/* When the process started, in the kernel's ticks; 0 if it is gone. */
+uint64_t process_birth(uint64_t pid);
+
 /* Fills in the facts that identify this process as the collector. */
 void liveness_describe_self(struct run_facts *facts, struct arena *strings);
 

@@ -201,6 +201,11 @@ static void add_numbers(struct recorder *recorder, enum record_type type, const 
     container_add(&recorder->container, type, &recorder->payload);
 }
 
+void recorder_add_mark(struct recorder *recorder, uint64_t time)
+{
+    add_numbers(recorder, RECORD_MARK, &time, sizeof time);
+}
+
 struct error *recorder_flush(struct recorder *recorder, const struct progress_record *progress,
                              const struct end_record *end)
 {

@@ -48,6 +48,7 @@ void recorder_add_sample(struct recorder *recorder, uint64_t time, uint32_t thre
 /* Names a location whose code is in no file. */
 void recorder_add_label(struct recorder *recorder, uint32_t location, const char *name);
 void recorder_add_symbol(struct recorder *recorder, const struct symbol_record *symbol);
+void recorder_add_mark(struct recorder *recorder, uint64_t time);
 void recorder_add_clock(struct recorder *recorder, const struct clock_record *clock);
 
 /*

@@ -297,6 +297,8 @@ static void read_record(struct reading *reading, unsigned type, struct cursor *i
         read_facts(recording, in);
     } else if (type == RECORD_PROGRESS) {
         read_numbers(in, &recording->progress, sizeof recording->progress);
+    } else if (type == RECORD_MARK) {
+        vector_push(&recording->marks, cursor_varint(in));
     } else if (type == RECORD_END) {
         read_numbers(in, &recording->end, sizeof recording->end);
         recording->has_end = true;
@@ -380,5 +382,6 @@ void recording_deinit(struct recording *recording)
     vector_deinit(&recording->samples);
     vector_deinit(&recording->clocks);
     vector_deinit(&recording->symbols);
+    vector_deinit(&recording->marks);
     arena_deinit(&recording->strings);
 }

@@ -31,6 +31,7 @@ struct recording {
     VECTOR(struct recorded_sample) samples;
     VECTOR(struct clock_record) clocks;
     VECTOR(struct symbol_record) symbols;
+    u64_vector marks;                /* their times */
     struct progress_record progress; /* the last one */
     bool has_end;
     struct end_record end;

@@ -18,6 +18,7 @@ enum record_type {
     RECORD_PROGRESS,
     RECORD_END,
     RECORD_SYMBOLS,
+    RECORD_MARK,
 };
 
 /* Why unwinding stopped. Each is also the number of the node at the root of such stacks. */
@@ -103,13 +104,14 @@ struct progress_record {
     uint64_t time, cpu_time;
     uint64_t lost_samples, lost_mappings, throttles;
     uint64_t collector_cpu_time, collector_peak_memory;
-    uint64_t copied_stack_bytes;
+    uint64_t copied_stack_bytes, paused_time;
 };
 
 enum program_end {
     PROGRAM_EXITED,
     PROGRAM_KILLED,
     PROGRAM_RAN_ON,
+    PROGRAM_ENDED, /* it was attached to, so how is not known */
 };
 
 struct end_record {

@@ -108,7 +108,8 @@ static char *declaring_file(struct function_namer *namer, Dwarf_Die *die)
  * A public function is the same in every unit, and so is a static one from a header, if inlined.
  * Any other static function is its own, whatever its name.
  */
-static char *function_key(Dwarf_Die *origin, const char *name, const char *file, int line)
+static char *function_key(Dwarf_Die *origin, bool has_copies, const char *name, const char *file,
+                          int line)
 {
     if (dwarf_hasattr_integrate(origin, DW_AT_external))
         return string_copy(name);
@@ -116,12 +117,12 @@ static char *function_key(Dwarf_Die *origin, const char *name, const char *file,
     dwarf_cu_info(origin->cu, NULL, NULL, NULL, NULL, &unit_id, NULL, NULL);
     int column = 0;
     dwarf_decl_column(origin, &column);
-    uint64_t own = dwarf_hasattr(origin, DW_AT_inline) ? 0 : unit_id + dwarf_dieoffset(origin);
+    uint64_t own = has_copies ? 0 : unit_id + dwarf_dieoffset(origin);
     return string_format("%s %s:%d:%d %" PRIx64, name, file ?: "", line, column, own);
 }
 
-static uint32_t add_function(struct function_namer *namer, Dwarf_Die *origin, const char *name,
-                             struct symbol_group symbols)
+static uint32_t add_function(struct function_namer *namer, Dwarf_Die *origin, bool has_copies,
+                             const char *name, struct symbol_group symbols)
 {
     const char *mangled = mangled_name_of(origin);
     CLEANUP(readable_name_deinit) struct readable_name readable = {0};
@@ -136,7 +137,7 @@ static uint32_t add_function(struct function_namer *namer, Dwarf_Die *origin, co
     int line = 0;
     dwarf_decl_line(origin, &line);
     AUTO_FREE char *file = declaring_file(namer, origin);
-    AUTO_FREE char *key = function_key(origin, readable.full_name, file, line);
+    AUTO_FREE char *key = function_key(origin, has_copies, readable.full_name, file, line);
     if (!mangled && (mangled = better_symbol(name, symbols, namer->language))) {
         readable_name_deinit(&readable);
         readable = demangle(mangled, false);
@@ -186,8 +187,9 @@ uint32_t function_namer_add(struct function_namer *namer, Dwarf_Die *die,
         return function;
     const char *name = string_of(&origin, DW_AT_name) ?: mangled_name_of(&origin);
     if (name)
-        function = *map_slot(&namer->function_by_origin, key) =
-            add_function(namer, &origin, name, symbols);
+        function = *map_slot(&namer->function_by_origin, key) = add_function(
+            namer, &origin, key != (uintptr_t)die->addr || dwarf_hasattr(&origin, DW_AT_inline),
+            name, symbols);
     return function;
 }
 

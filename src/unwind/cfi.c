@@ -89,7 +89,7 @@ static enum rule_kind translate(Dwarf_Frame *frame, struct rule_draft *draft)
         return RULE_UNKNOWN;
 
     /* A register with no rule keeps its value: hand-written code relies on that for any of them. */
-    for (uint8_t number = 0; number < REGISTER_COUNT; number++)
+    for (uint8_t number = 0; number < (uint8_t)REGISTER_COUNT; number++)
         if (number != REGISTER_PC &&
             dwarf_frame_register(frame, number, storage, &ops, &count) == 0 && count)
             add_move(draft, number, ops, count);

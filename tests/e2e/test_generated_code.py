@@ -54,7 +54,11 @@ def remove_perf_map(result):
 @pytest.mark.parametrize("option", ["--perf-basic-prof", "--perf-prof"])
 def test_node(user, option):
     script = """
-        function crunch(n) { let sum = 0; for (let i = 0; i < n; i++) sum += i * i % 7; return sum; }
+        function crunch(n) {
+            let sum = 0;
+            for (let i = 0; i < n; i++) sum += i * i % 7;
+            return sum;
+        }
         console.log(process.pid);
         while (process.cpuUsage().user < 500000) crunch(3000000);"""
     result = user.collect("node", option, user.write("crunch.js", script))
@@ -69,7 +73,11 @@ def test_node(user, option):
 def test_java(user):
     source = """
         public class Crunch {
-            static long crunch(int n) { long sum = 0; for (int i = 0; i < n; i++) sum += (long) i * i % 7; return sum; }
+            static long crunch(int n) {
+                long sum = 0;
+                for (int i = 0; i < n; i++) sum += (long) i * i % 7;
+                return sum;
+            }
             public static void main(String[] words) {
                 long total = 0;
                 for (int i = 0; i < 30000; i++) total += crunch(10000);

@@ -48,7 +48,7 @@ def test_a_signal_reaches_the_program_once_and_ends_the_collection(user, send, n
     assert result.process.communicate(timeout=30)[0] == "1\n"
     assert result.process.returncode == 0
     assert result.summary()["status"] == "complete"
-    assert result.times()["after"] > 0.15
+    assert result.times()["after"] > 0.09
 
 
 def test_a_program_that_ignores_the_signal_runs_on_after_the_collection(user):

@@ -1,0 +1,44 @@
+/* What to collect, and from what. */
+#pragma once
+
+#include <sched.h>
+
+#include "base/common.h"
+
+enum sampler_choice {
+    SAMPLER_AUTO,
+    SAMPLER_IN_PROCESS,
+    SAMPLER_COUNTER,
+};
+
+struct collect_status {
+    uint64_t elapsed_time, cpu_time;
+    uint64_t samples, lost_samples;
+    uint32_t threads;
+    bool is_paused;
+};
+
+struct collect_request {
+    const char *analysis, *analysis_code;
+    const char *result_pattern;
+
+    char *const *arguments; /* of a program to start: the end of main's argv; or NULL */
+    const char *working_folder;
+    pid_t target_pid; /* of a running process; or 0 */
+    bool is_system_wide, ignores_children;
+    bool has_cpu_mask;
+    cpu_set_t cpu_mask;
+
+    enum sampler_choice sampler;
+    uint64_t interval;
+    bool starts_paused;
+    /* For these four, 0 is none. */
+    uint64_t duration, resume_after;
+    uint64_t data_limit; /* bytes */
+    uint64_t kept_time;  /* only this last stretch of the run */
+
+    /* Told, from any thread, of what the user should know at once. */
+    void (*notify)(const char *message);
+    /* Told about once a second, and with NULL at the end. */
+    void (*show_status)(const struct collect_status *status);
+};

@@ -1,0 +1,111 @@
+#include "collect/running.h"
+
+#include <fcntl.h>
+
+#include "base/file.h"
+#include "base/text.h"
+
+static u32_vector numbers_in(const char *folder)
+{
+    CLEANUP(string_vector_deinit) string_vector names = folder_list(folder);
+    u32_vector numbers = {0};
+    vector_for (name, &names) {
+        uint32_t number = (uint32_t)strtoul(*name, NULL, 10);
+        if (number)
+            vector_push(&numbers, number);
+    }
+    return numbers;
+}
+
+u32_vector running_threads(pid_t pid)
+{
+    AUTO_FREE char *folder = string_format("/proc/%d/task", pid);
+    return numbers_in(folder);
+}
+
+/* 0 if the process is gone. */
+static uint32_t status_number(uint32_t pid, const char *key)
+{
+    AUTO_FREE char *status = file_read_text("/proc/%u/status", pid);
+    const char *line = status && !strstr(status, "\nState:\tZ") ? strstr(status, key) : NULL;
+    return line ? (uint32_t)strtoul(line + strlen(key), NULL, 10) : 0;
+}
+
+u32_vector running_family(pid_t pid)
+{
+    AUTO_VECTOR u32_vector all = numbers_in("/proc");
+    AUTO_VECTOR u32_vector parents = {0};
+    vector_for (each, &all)
+        vector_push(&parents, status_number(*each, "\nPPid:"));
+    u32_vector family = {0};
+    vector_push(&family, (uint32_t)pid);
+    for (size_t next = 0; next < family.count; next++)
+        for (size_t i = 0; i < parents.count; i++)
+            if (parents.items[i] == family.items[next] && all.items[i] != (uint32_t)getpid())
+                vector_push(&family, all.items[i]);
+    return family;
+}
+
+static struct buffer read_arguments(uint32_t pid)
+{
+    AUTO_FREE char *path = string_format("/proc/%u/cmdline", pid);
+    AUTO_CLOSE int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    struct buffer words = {0};
+    vector_reserve(&words, 64 * KIB);
+    ssize_t size = descriptor < 0 ? 0 : read(descriptor, words.items, words.capacity);
+    words.count = (size_t)MAX(size, 0);
+    buffer_as_string(&words);
+    return words;
+}
+
+char *running_command(pid_t pid)
+{
+    AUTO_BUFFER struct buffer words = read_arguments((uint32_t)pid);
+    struct buffer command = {0};
+    for (size_t at = 0; at < words.count; at += strlen((char *)words.items + at) + 1) {
+        if (!words.items[at])
+            continue; /* a server that renames itself pads with NULs */
+        buffer_text(&command, command.count ? " " : "");
+        shell_quote(&command, (char *)words.items + at);
+    }
+    return buffer_as_string(&command);
+}
+
+static bool has_name(uint32_t pid, const char *name)
+{
+    AUTO_FREE char *own = file_read_text("/proc/%u/comm", pid);
+    AUTO_BUFFER struct buffer words = read_arguments(pid);
+    const char *program = (char *)words.items;
+    /* A zombie has no arguments. */
+    return words.count && own &&
+           (equal(own, name) || equal(program, name) || equal(path_name(program), name));
+}
+
+static bool is_own_process(uint32_t pid)
+{
+    return geteuid() == 0 || status_number(pid, "\nUid:") == geteuid();
+}
+
+struct error *running_find(const char *name, pid_t *pid)
+{
+    AUTO_VECTOR u32_vector all = numbers_in("/proc");
+    AUTO_BUFFER struct buffer list = {0};
+    size_t count = 0;
+    vector_for (each, &all) {
+        if (*each == (uint32_t)getpid() || !has_name(*each, name) || !is_own_process(*each) ||
+            has_name(status_number(*each, "\nPPid:"), name))
+            continue;
+        buffer_format(&list, "%s%u", count++ ? ", " : "", *each);
+        *pid = (pid_t)*each;
+    }
+    if (count > 1)
+        return error_new("%zu processes are named %s: %s.\nChoose one with --target-pid.", count,
+                         name, buffer_as_string(&list));
+    return count ? NULL : error_new("you have no process named %s.\nCheck with: ps -u $USER", name);
+}
+
+struct error *running_check(pid_t id, pid_t *pid)
+{
+    *pid = (pid_t)status_number((uint32_t)id, "\nTgid:");
+    return *pid ? NULL : error_new("there is no process %d.\nCheck with: ps -u $USER", id);
+}

@@ -1,0 +1,259 @@
+#include "collect/session.h"
+
+#include <inttypes.h>
+#include <sys/epoll.h>
+
+#include "base/clock.h"
+#include "base/parallel.h"
+#include "collect/machine.h"
+#include "result/liveness.h"
+
+#define FLUSH_PERIOD (700 * MILLISECOND)
+#define LARGEST_BACKLOG (16 * MIB)
+#define TIME_UNITS_PER_INTERVAL 4
+#define LONGEST_TURN_IN_A_CROWD (150 * MICROSECOND)
+#define READER_TURNS_PER_FILL 8
+
+uint64_t session_elapsed(const struct session *session)
+{
+    return clock_now() - session->pipeline.origin;
+}
+
+static void notify(const struct session *session, struct error *news)
+{
+    session->request->notify(news->message);
+    error_destroy(news);
+}
+
+static void read_counted_time(struct session *session)
+{
+    session->counted_time = session->source->operations->cpu_time(session->source);
+}
+
+static uint64_t cpu_time(const struct session *session)
+{
+    uint64_t counted = session->is_paused ? session->counted_at_pause : session->counted_time;
+    uint64_t ticks = session->pipeline.samples + session->pipeline.progress.lost_samples;
+    return counted ? subtract_or_zero(counted, session->counted_while_paused)
+                   : ticks * session->source->interval;
+}
+
+static void count_paused_time(struct session *session, uint64_t time)
+{
+    if (session->is_paused)
+        session->pipeline.progress.paused_time += subtract_or_zero(time, session->paused_until_now);
+    session->paused_until_now = time;
+}
+
+static void flush(struct session *session, uint64_t time, uint64_t sweep_deadline,
+                  const struct end_record *end)
+{
+    session->last_flush = time;
+    count_paused_time(session, time);
+    struct error *error =
+        pipeline_flush(&session->pipeline, time, cpu_time(session), sweep_deadline, end);
+    bool is_news = error && !session->write_failed;
+    session->write_failed = error;
+    if (is_news && end)
+        notify(session, error_advise(error, "The end of the recording is lost. Free some space, or "
+                                            "collect into another place with -r DIR."));
+    else if (is_news)
+        notify(session,
+               error_advise(error, "The program runs on. Samples wait in memory: free some "
+                                   "space now, and none are lost."));
+    else
+        error_destroy(error);
+
+    if (!end && recorder_backlog(&session->pipeline.recorder) > LARGEST_BACKLOG) {
+        session->has_given_up = true;
+        session->source->operations->stop(session->source);
+        notify(session, error_new("the recording still cannot be written, so sampling has stopped. "
+                                  "The program runs on."));
+    }
+}
+
+static bool is_flush_due(const struct session *session)
+{
+    return session_elapsed(session) - session->last_flush >= FLUSH_PERIOD && !session->has_given_up;
+}
+
+static void add_readers_if_needed(struct session *session, size_t threads)
+{
+    if (session->source->operations->set_aside)
+        reader_pool_fit(&session->readers, threads, session->usable_cpus);
+}
+
+static void take_turn_alone(struct session *session)
+{
+    session->source->operations->deliver_all(session->source);
+    generated_code_read(&session->pipeline.generated, session->pipeline.origin,
+                        session_elapsed(session));
+    if (is_flush_due(session)) {
+        read_counted_time(session);
+        flush(session, session_elapsed(session), UINT64_MAX, NULL);
+    }
+    add_readers_if_needed(session, session->pipeline.tasks.live_threads);
+}
+
+/* The longer a reader works, the longer it waits if it loses the CPU, and the pipeline with it. */
+static void take_turn_in_crowd(void *context)
+{
+    struct session *session = context;
+    struct source *source = session->source;
+    source->operations->set_aside(source);
+    if (pthread_mutex_trylock(&session->lock) != 0)
+        return;
+    uint64_t deadline = clock_now() + LONGEST_TURN_IN_A_CROWD;
+    bool flushes = is_flush_due(session);
+    if (flushes) {
+        flush(session, session_elapsed(session), 0, NULL);
+    } else {
+        source->operations->deliver_queued(source, deadline);
+        thread_clocks_continue_sweep(&session->pipeline.clocks, session_elapsed(session), deadline);
+    }
+    size_t threads = session->pipeline.tasks.live_threads;
+    pthread_mutex_unlock(&session->lock);
+    if (flushes) /* for the next one: the kernel visits every thread to add this up */
+        read_counted_time(session);
+    add_readers_if_needed(session, threads);
+}
+
+void session_watch(struct session *session, int descriptor)
+{
+    epoll_ctl(session->watcher, EPOLL_CTL_ADD, descriptor,
+              &(struct epoll_event){.events = EPOLLIN});
+}
+
+void session_work(struct session *session, uint64_t longest_wait)
+{
+    struct epoll_event ready[16];
+    epoll_wait(session->watcher, ready, COUNT_OF(ready),
+               (int)((longest_wait + MILLISECOND - 1) / MILLISECOND));
+    if (session->readers.count)
+        return;
+    take_turn_alone(session);
+    /* In a crowd, this thread saves its share of the CPU for signals and commands. */
+    if (session->readers.count)
+        vector_for (descriptor, &session->source->descriptors)
+            epoll_ctl(session->watcher, EPOLL_CTL_DEL, *descriptor, NULL);
+}
+
+void session_set_paused(struct session *session, bool is_paused)
+{
+    struct source *source = session->source;
+    pthread_mutex_lock(&session->lock);
+    if (is_paused != session->is_paused && !session->has_given_up) {
+        if (!session->readers.count)
+            source->operations->deliver_all(source);
+        source->operations->set_paused(source, is_paused);
+        read_counted_time(session);
+        if (is_paused)
+            session->counted_at_pause = session->counted_time;
+        else
+            session->counted_while_paused += session->counted_time - session->counted_at_pause;
+        count_paused_time(session, session_elapsed(session));
+        thread_clocks_set_paused(&session->pipeline.clocks, session_elapsed(session), is_paused);
+        session->is_paused = is_paused;
+        session->was_ever_paused = true;
+    }
+    pthread_mutex_unlock(&session->lock);
+}
+
+void session_mark(struct session *session)
+{
+    pthread_mutex_lock(&session->lock);
+    recorder_add_mark(&session->pipeline.recorder, session_elapsed(session));
+    pthread_mutex_unlock(&session->lock);
+}
+
+struct collect_status session_status(struct session *session)
+{
+    pthread_mutex_lock(&session->lock);
+    const struct pipeline *pipeline = &session->pipeline;
+    struct collect_status status = {session_elapsed(session),
+                                    cpu_time(session),
+                                    pipeline->samples,
+                                    pipeline->progress.lost_samples,
+                                    pipeline->tasks.live_threads,
+                                    session->is_paused};
+    pthread_mutex_unlock(&session->lock);
+    return status;
+}
+
+void session_finish(struct session *session, struct end_record end)
+{
+    const struct collect_request *request = session->request;
+    struct source *source = session->source;
+    uint64_t end_time = session_elapsed(session);
+    source->operations->stop(source);
+    reader_pool_stop(&session->readers);
+    source->operations->deliver_all(source);
+    read_counted_time(session);
+
+    /* The scheduler's totals are of use only if they are of just what was recorded. */
+    if (session->was_ever_paused || request->is_system_wide || request->ignores_children ||
+        request->has_cpu_mask)
+        end.charged_time = end.charged_kernel_time = 0;
+    if (end.charged_time)
+        end.stolen_time = subtract_or_zero(machine_stolen_time(), session->stolen_at_start);
+    if (!request->is_system_wide)
+        end.processes_left = session->pipeline.tasks.live_processes;
+    if (session->has_given_up)
+        flush(session, session->last_flush, 0, NULL);
+    else
+        flush(session, end_time, UINT64_MAX, &end);
+}
+
+struct error *session_init(struct session *session, const struct collect_request *request,
+                           struct source *source, const char *result, const char *command)
+{
+    *session = (struct session){
+        .request = request,
+        .source = source,
+        .readers = {.drain = take_turn_in_crowd,
+                    .context = session,
+                    .turn = source->fill_time / READER_TURNS_PER_FILL,
+                    .lock = PTHREAD_MUTEX_INITIALIZER},
+        .usable_cpus = usable_cpu_count(),
+        .watcher = epoll_create1(EPOLL_CLOEXEC),
+        .stolen_at_start = machine_stolen_time(),
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .is_paused = request->starts_paused,
+        .was_ever_paused = request->starts_paused,
+    };
+    if (session->watcher < 0)
+        return error_from_errno("cannot wait for samples");
+    vector_for (descriptor, &source->descriptors)
+        epoll_ctl(session->watcher, EPOLL_CTL_ADD, *descriptor,
+                  &(struct epoll_event){.events = EPOLLIN | EPOLLET});
+
+    CLEANUP(arena_deinit) struct arena strings = {0};
+    struct run_facts facts = {
+        .analysis = request->analysis,
+        .sampler = source->name,
+        .command = command,
+        .version = DWELL_VERSION,
+        .cpu_count = (uint64_t)sysconf(_SC_NPROCESSORS_ONLN),
+        .interval = source->interval,
+        .time_unit = MIN(source->interval, MILLISECOND) / TIME_UNITS_PER_INTERVAL,
+        .kernel_sampled = source->kernel_sampled,
+        .stack_copy_size = source->stack_copy_size,
+    };
+    machine_describe(&facts, &strings);
+    liveness_describe_self(&facts, &strings);
+    facts.start_date = clock_read(CLOCK_REALTIME);
+    facts.run_id = arena_format(&strings, "%" PRIx64 "-%x", facts.start_date, (unsigned)getpid());
+    TRY(pipeline_init(&session->pipeline, request, result, &facts, clock_now()));
+    source->pipeline = &session->pipeline;
+    flush(session, 0, 0, NULL);
+    return NULL;
+}
+
+void session_deinit(struct session *session)
+{
+    if (!session->request)
+        return;
+    reader_pool_stop(&session->readers);
+    pipeline_deinit(&session->pipeline);
+    close_at(&session->watcher);
+}

@@ -1,0 +1,43 @@
+/* Where samples come from. Each kind of source embeds this, and delivers to the pipeline. */
+#pragma once
+
+#include "collect/pipeline.h"
+#include "collect/request.h"
+
+struct source;
+
+struct source_operations {
+    /* The pipeline is ready. `pid` is the program that was started or attached to, or 0. */
+    struct error *(*begin)(struct source *source, pid_t pid);
+    /* Delivers everything so far, when there is no other reader. */
+    void (*deliver_all)(struct source *source);
+    /* For a crowd of threads; both NULL if the source needs no more readers. Any thread may set
+       aside at any time; the holder of the pipeline delivers that, until soon after `deadline`. */
+    void (*set_aside)(struct source *source);
+    void (*deliver_queued)(struct source *source, uint64_t deadline);
+    /* The program's so far, paused or not; 0 if that is not counted. Any thread may ask. */
+    uint64_t (*cpu_time)(struct source *source);
+    /* While paused, processes and mappings are still followed. */
+    void (*set_paused)(struct source *source, bool is_paused);
+    /* Ends sampling for good. The program may run on. */
+    void (*stop)(struct source *source);
+    void (*destroy)(struct source *source);
+};
+
+struct source {
+    const struct source_operations *operations;
+    struct pipeline *pipeline;
+
+    const char *name;
+    uint64_t interval; /* the true one */
+    bool kernel_sampled;
+    uint32_t stack_copy_size;
+    uint64_t fill_time;        /* how long its buffers last a busy CPU */
+    VECTOR(int) descriptors;   /* each gives an edge when there is much to deliver */
+    string_vector environment; /* NAME=VALUE, for a program that is started */
+};
+
+/* Picks the best source that the request and the machine allow. */
+MUST_CHECK struct error *source_create(const struct collect_request *request,
+                                       struct source **source);
+void source_destroy(struct source *source);
