@@ -25,6 +25,21 @@ static int open_event(struct perf_event_attr *attributes, pid_t thread, int cpu)
     return (int)syscall(SYS_perf_event_open, attributes, thread, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
+int perf_events_open_idle(uint32_t tid)
+{
+    struct perf_event_attr attributes = {.type = PERF_TYPE_SOFTWARE,
+                                         .config = PERF_COUNT_SW_DUMMY,
+                                         .disabled = true,
+                                         .exclude_kernel = true,
+                                         .exclude_hv = true};
+    return open_event(&attributes, (pid_t)tid, -1);
+}
+
+static bool is_attached(const struct perf_events *events)
+{
+    return events->request->target_pid && !events->request->is_system_wide;
+}
+
 static bool is_for_new_program(const struct perf_events *events)
 {
     return events->request->arguments && !events->request->is_system_wide;
@@ -46,7 +61,7 @@ static struct perf_event_attr attributes_for(const struct perf_events *events, e
         .sample_id_all = true,
         .disabled = true,
         .inherit = !request->is_system_wide,
-        .inherit_thread = !request->is_system_wide && request->ignores_children,
+        .inherit_thread = is_attached(events) && request->ignores_children,
         .enable_on_exec =
             is_for_new_program(events) && (kind != RING_SAMPLES || !request->starts_paused),
         .exclude_idle = request->is_system_wide,
@@ -99,7 +114,7 @@ static struct error *refusal(const struct perf_events *events)
         return error_advise(
             error,
             "Profiling the whole machine needs root, or: sudo sysctl kernel.perf_event_paranoid=0");
-    if (number == EINVAL && events->request->ignores_children)
+    if (number == EINVAL && is_attached(events) && events->request->ignores_children)
         return error_advise(error, "--no-follow-child needs Linux 5.13 or later.");
     if (number == EMFILE || number == ENFILE)
         return error_advise(error, "Dwell needs three descriptors per CPU, and two more for each "
@@ -257,11 +272,6 @@ struct error *perf_events_attach(struct perf_events *events, uint32_t tid)
     return NULL;
 }
 
-static bool is_attached(const struct perf_events *events)
-{
-    return events->request->target_pid && !events->request->is_system_wide;
-}
-
 /* The descriptors of the events that do the watching. */
 static u32_vector descriptors_of(const struct perf_events *events, enum ring_kind kind)
 {
@@ -295,6 +305,8 @@ static uint64_t sum_of(const struct perf_events *events, enum ring_kind kind, si
 
 uint64_t perf_events_cpu_time(const struct perf_events *events)
 {
+    if (is_for_new_program(events) && events->request->ignores_children)
+        return 0; /* the count includes them */
     return sum_of(events, is_attached(events) ? RING_SAMPLES : RING_CLOCKS, 0);
 }
 

@@ -33,6 +33,8 @@ void perf_events_deinit(struct perf_events *events);
 /* Watches a running thread, and those that it starts. If it is gone, the error's number is ESRCH.
  */
 MUST_CHECK struct error *perf_events_attach(struct perf_events *events, uint32_t tid);
+/* An event on the thread that counts nothing and is not inherited; negative on failure. */
+int perf_events_open_idle(uint32_t tid);
 /* Switches the events of one kind on or off, in every process. */
 void perf_events_switch(const struct perf_events *events, enum ring_kind kind, bool is_on);
 

@@ -104,14 +104,22 @@ static void decode_name(struct task_table *tasks, uint64_t time, uint16_t flags,
         tasks_rename(tasks, tasks_get(tasks, time, pid, tid), name);
 }
 
-static void decode_task(struct task_table *tasks, uint64_t time, uint32_t type, struct cursor *in)
+static void decode_task(struct perf_decoder *decoder, uint64_t time, uint32_t type,
+                        struct cursor *in)
 {
+    struct task_table *tasks = &decoder->pipeline->tasks;
     uint32_t pid = cursor_u32(in), parent_pid = cursor_u32(in);
     uint32_t tid = cursor_u32(in), parent_tid = cursor_u32(in);
     if (type == PERF_RECORD_FORK)
         tasks_fork(tasks, time, pid, tid, parent_pid, parent_tid);
     else
         tasks_exit(tasks, tid);
+    if (decoder->events->request->is_system_wide)
+        return;
+    if (type == PERF_RECORD_FORK)
+        perf_spawners_note_fork(&decoder->spawners, parent_tid);
+    else
+        perf_spawners_note_exit(&decoder->spawners, tid);
 }
 
 static void decode_clock(struct pipeline *pipeline, uint64_t time, struct cursor *in)
@@ -133,7 +141,7 @@ static void decode_loss(struct pipeline *pipeline, enum ring_kind kind, struct c
 
 void perf_decode_record(void *context, enum ring_kind kind, uint64_t clock, struct bytes record)
 {
-    const struct perf_decoder *decoder = context;
+    struct perf_decoder *decoder = context;
     struct pipeline *pipeline = decoder->pipeline;
     const struct perf_event_header *header = (const struct perf_event_header *)record.data;
     struct cursor in = cursor_at(record, sizeof *header), start = in;
@@ -141,8 +149,8 @@ void perf_decode_record(void *context, enum ring_kind kind, uint64_t clock, stru
        the collector's own events, which the program's are copies of. */
     uint32_t pid = cursor_u32(&start);
     bool is_own = pid == decoder->own_pid && !decoder->events->request->is_system_wide;
-    if ((!pid || is_own) && header->type != PERF_RECORD_LOST &&
-        header->type != PERF_RECORD_THROTTLE)
+    bool is_unwanted = !pid || is_own || (decoder->only_pid && pid != decoder->only_pid);
+    if (is_unwanted && header->type != PERF_RECORD_LOST && header->type != PERF_RECORD_THROTTLE)
         return;
     uint64_t time = subtract_or_zero(clock, pipeline->origin);
     switch (header->type) {
@@ -157,7 +165,7 @@ void perf_decode_record(void *context, enum ring_kind kind, uint64_t clock, stru
         break;
     case PERF_RECORD_FORK:
     case PERF_RECORD_EXIT:
-        decode_task(&pipeline->tasks, time, header->type, &in);
+        decode_task(decoder, time, header->type, &in);
         break;
     case PERF_RECORD_READ:
         decode_clock(pipeline, time, &in);

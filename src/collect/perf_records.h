@@ -2,12 +2,15 @@
 #pragma once
 
 #include "collect/perf_events.h"
+#include "collect/perf_spawners.h"
 #include "collect/pipeline.h"
 
 struct perf_decoder {
     struct pipeline *pipeline;
     const struct perf_events *events;
     uint32_t own_pid;
+    uint32_t only_pid; /* 0 for every process */
+    struct perf_spawners spawners;
 };
 
 /* A perf_record_handler; `context` is a perf_decoder. */

@@ -117,7 +117,10 @@ static struct error *begin(struct source *base, pid_t pid)
 {
     struct perf_source *source = own(base);
     const struct collect_request *request = source->events.request;
-    source->decoder = (struct perf_decoder){base->pipeline, &source->events, (uint32_t)getpid()};
+    source->decoder = (struct perf_decoder){
+        base->pipeline, &source->events, (uint32_t)getpid(),
+        request->ignores_children && !request->is_system_wide ? (uint32_t)pid : 0,
+        .spawners = {.count = 0}};
     if (request->is_system_wide)
         perf_events_switch(&source->events, RING_SAMPLES, !request->starts_paused);
     else if (request->target_pid)
@@ -144,6 +147,7 @@ static void stop(struct source *base)
 
 static void destroy(struct source *base)
 {
+    perf_spawners_deinit(&own(base)->decoder.spawners);
     perf_events_deinit(&own(base)->events);
     record_queue_deinit(&own(base)->queue);
     free(base);

@@ -15,6 +15,7 @@
 #define STEAL_PRECISION (10 * MILLISECOND)
 #define SLOWEST_SCHEDULER_TICK (10.0 * MILLISECOND)
 #define MOST_PIECES_PER_READING 32
+#define MOST_INTERVALS_PER_TICK 4 /* more, and the samples do not stand for the thread */
 #define HEAVIEST_TICK (4 * SECOND)
 
 struct reading {
@@ -152,8 +153,11 @@ static void place_missing_ticks(struct accounts *accounts)
         double cpu_time = (double)task->last->clock->cpu_time * accounts->scale;
         double ticks = (double)task->samples + task->missing;
         uint64_t from = MAX(task->placed_until, recording->threads.items[clock->thread].start_time);
-        task->tick_weight = ticks >= 1 ? fmin(cpu_time / ticks, HEAVIEST_TICK)
-                                       : fmin(cpu_time, (double)recording->facts.interval);
+        task->tick_weight =
+            ticks >= 1 ? fmin(cpu_time / ticks,
+                              fmin(MOST_INTERVALS_PER_TICK * (double)recording->facts.interval,
+                                   HEAVIEST_TICK))
+                       : fmin(cpu_time, (double)recording->facts.interval);
         double due = reading == task->last ? task->missing : fmin(reading->missing, task->missing);
         for (enum function_kind kind = FUNCTION_KERNEL; kind < FUNCTION_KIND_COUNT; kind++)
             add_rest(accounts, clock->thread, kind,

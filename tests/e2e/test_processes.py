@@ -1,5 +1,6 @@
 """Every thread and process is followed, and all its CPU time is there."""
 
+import os
 import signal
 
 import pytest
@@ -25,6 +26,12 @@ def test_exec_starts_a_new_program(user, mode):
     by_process = result.times("--group-by", "process", by="Process")
     assert (by_process["lifecycle"], by_process["two_callers"]) == approx((0.15, 0.2), rel=0.1)
     assert result.summary()["cpu_seconds"] == approx(0.35, rel=0.05)
+
+
+def test_a_thread_that_keeps_starting_others_is_sampled(user):
+    one_cpu = min(os.sched_getaffinity(0))
+    result = user.collect("taskset", "-c", one_cpu, user.build("lifecycle.c"), "spawn")
+    assert result.times()["between_threads"] > 0.25
 
 
 def test_make_of_many_files(user):

@@ -1,18 +1,13 @@
 """Reports and their options, on a program whose times are known."""
 
 import csv
-import fcntl
 import io
 import json
-import os
-import pty
 import re
-import struct
-import termios
-from contextlib import suppress
 
 import pytest
 from pytest import approx
+from support import on_terminal
 
 KEYS = ["function", "module", "source-file", "source-line", "address", "thread", "process"]
 
@@ -201,22 +196,6 @@ def test_report_output(result):
         "report", "hotspots", "-r", result.path, "-o", "/dev/full", status=1
     )
     assert "No space left" in process.stderr
-
-
-def on_terminal(user, columns, *command):
-    ours, theirs = pty.openpty()
-    fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 24, columns, 0, 0))
-    process = user.start(
-        *command, stdout=theirs, stderr=theirs, env={"TERM": "xterm", "LANG": "C.UTF-8"}
-    )
-    os.close(theirs)
-    shown = b""
-    with suppress(OSError):
-        while block := os.read(ours, 65536):
-            shown += block
-    os.close(ours)
-    assert process.wait() == 0
-    return shown.decode().replace("\r\n", "\n")
 
 
 @pytest.fixture(scope="module")

@@ -21,6 +21,16 @@ KEEP void after(void)
     SPIN(0.1);
 }
 
+KEEP void between_threads(void)
+{
+    SPIN(0.0003);
+}
+
+static void *do_nothing(void *unused)
+{
+    return unused;
+}
+
 static void *replace_self(void *arguments)
 {
     execv(*(char **)arguments, arguments);
@@ -47,6 +57,13 @@ int main(int count, char **arguments)
         if (fork() == 0)
             after();
         wait(NULL);
+    } else if (strcmp(mode, "spawn") == 0) {
+        for (double end = thread_seconds() + 0.4; thread_seconds() < end;) {
+            between_threads();
+            pthread_t thread;
+            pthread_create(&thread, NULL, do_nothing, NULL);
+            pthread_join(thread, NULL);
+        }
     } else if (strcmp(mode, "exec") == 0) {
         replace_self(arguments + 2);
     } else if (strcmp(mode, "exec-in-thread") == 0) {
