@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <pthread.h>
 
 #include "base/file.h"
 #include "base/text.h"
@@ -9,6 +10,27 @@
 #include "cli/console.h"
 #include "cli/status_line.h"
 #include "result/folder.h"
+
+static struct {
+    pthread_mutex_t lock;
+    struct buffer text;
+} notices = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static void notify(const char *message)
+{
+    warn(message);
+    pthread_mutex_lock(&notices.lock);
+    buffer_format(&notices.text, "%s\n", message);
+    pthread_mutex_unlock(&notices.lock);
+}
+
+static void keep_log(const char *result)
+{
+    AUTO_FREE char *path = result_path(result, RESULT_LOG);
+    struct bytes text = buffer_bytes(&notices.text);
+    if (text.size)
+        error_destroy(file_replace(path, &text, 1, 0666));
+}
 
 /* Under a launcher every rank has the same command line, so each adds its number to the name. */
 static char *result_pattern(const struct command_line *line)
@@ -32,7 +54,7 @@ bool run_collection(const struct command_line *line, struct collect_outcome *out
     }
     AUTO_FREE char *pattern = result_pattern(line);
     request.result_pattern = pattern;
-    request.notify = warn;
+    request.notify = notify;
     request.show_status = show_status_line;
     if (!request.arguments && !request.duration)
         say("collecting; to end it, press Ctrl-C, or run: dwell command stop");
@@ -49,6 +71,7 @@ bool run_collection(const struct command_line *line, struct collect_outcome *out
         fail(error, 0);
         return false;
     }
+    keep_log(outcome->result);
     if (acts_as_vtune() && !option_is_on(line, OPTION_RETURN_APP_EXITCODE))
         outcome->exit_status = outcome->is_cut_short ? EXIT_FAILED : 0;
     return true;

@@ -20,6 +20,7 @@ int main(int count, char **arguments)
         [ACTION_EXPORT] = command_export,   [ACTION_FINALIZE] = command_finalize,
         [ACTION_ARCHIVE] = command_archive, [ACTION_IMPORT] = command_import,
         [ACTION_LIST] = command_list,       [ACTION_COMMAND] = command_command,
+        [ACTION_DOCTOR] = command_doctor,   [ACTION_FEEDBACK] = command_feedback,
         [ACTION_HELP] = command_help,       [ACTION_VERSION] = command_version,
     };
     if (!count)

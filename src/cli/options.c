@@ -16,6 +16,10 @@ const struct action actions[ACTION_COUNT] = {
                      "Show the results in a folder, and their state"},
     [ACTION_COMMAND] = {"command", 'C', "command", "pause|resume|stop|detach|status|mark [-r DIR]",
                         "Control a collection that is running"},
+    [ACTION_DOCTOR] = {"doctor", 0, NULL, "",
+                       "Try what works on this machine, and say how to mend the rest"},
+    [ACTION_FEEDBACK] = {"feedback", 0, NULL, "[-r DIR] [-o FILE]",
+                         "Write a file for a bug report; nothing is sent"},
     [ACTION_HELP] = {"help", 'h', "topic", "[ACTION]", "Show the options of an action"},
     [ACTION_VERSION] = {"version", 'V', NULL, "", "Show the version"},
 };
@@ -29,6 +33,7 @@ enum {
     IMPORT = 1 << ACTION_IMPORT,
     LIST = 1 << ACTION_LIST,
     COMMAND = 1 << ACTION_COMMAND,
+    FEEDBACK = 1 << ACTION_FEEDBACK,
     QUERIES = REPORT | EXPORT,
     RESULTS = COLLECT | QUERIES | FINALIZE | ARCHIVE | IMPORT,
     ANY = (1 << ACTION_COUNT) - 1,
@@ -36,7 +41,7 @@ enum {
 
 // clang-format off
 const struct option options[OPTION_COUNT] = {
-    [OPTION_RESULT_DIR] = {"result-dir", 'r', RESULTS | COMMAND, .value = "DIR",
+    [OPTION_RESULT_DIR] = {"result-dir", 'r', RESULTS | COMMAND | FEEDBACK, .value = "DIR",
         .description = "The result, or an archive. By default, collect makes r000hs, r001hs, ... and the others read the newest"},
     [OPTION_USER_DATA_DIR] = {"user-data-dir", 0, RESULTS | LIST | COMMAND, .value = "DIR",
         .description = "The folder that holds the results; by default the current one"},
@@ -85,7 +90,7 @@ const struct option options[OPTION_COUNT] = {
         .description = "The form of the report; by default text"},
     [OPTION_CSV_DELIMITER] = {"csv-delimiter", 0, REPORT, .value = "TEXT",
         .description = "comma (the default), tab, semicolon, colon, or any text"},
-    [OPTION_REPORT_OUTPUT] = {"report-output", 'o', QUERIES | ARCHIVE, .value = "FILE",
+    [OPTION_REPORT_OUTPUT] = {"report-output", 'o', QUERIES | ARCHIVE | FEEDBACK, .value = "FILE",
         .description = "Write to this file", .alias = "output"},
     [OPTION_REPORT_WIDTH] = {"report-width", 0, REPORT, .value = "COLUMNS",
         .description = "Fit text to this width; 0 for no limit"},

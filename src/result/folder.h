@@ -6,6 +6,7 @@
 #define RESULT_DATA "data"
 #define RESULT_RECORDING RESULT_DATA "/0.rec"
 #define RESULT_BINARIES "binaries" /* copies that the collector rescued, named by identity */
+#define RESULT_LOG "collector.log"
 #define RESULT_NAMES "names"
 #define RESULT_CODE "code"
 #define RESULT_CACHE "cache"

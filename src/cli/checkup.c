@@ -1,0 +1,130 @@
+#include "cli/checkup.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <spawn.h>
+#include <sys/wait.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "collect/perf_source.h"
+#include "profile/open.h"
+#include "project/scratch.h"
+#include "result/folder.h"
+
+#define BUSY_SCRIPT "i=0; while [ $i -lt 50000 ]; do i=$((i+1)); done"
+#define FULL_STACK_COPY (63 * KIB)
+
+static void write_finding(struct output *output, const char *subject, struct error *trouble,
+                          const char *detail)
+{
+    output_style(output, trouble ? STYLE_WARNING : STYLE_STRONG);
+    buffer_format(&output->pending, "%-4s %s", trouble ? "no" : "yes", subject);
+    output_style(output, STYLE_PLAIN);
+    output_end_line(output);
+    CLEANUP(string_vector_deinit)
+    string_vector lines = text_split(trouble ? trouble->message : detail, "\n");
+    vector_for (line, &lines)
+        output_paragraph(output, "       ", *line);
+    error_destroy(trouble);
+}
+
+/* Runs this same program, as a user would. */
+static struct error *collect_from_shell(const char *result, const char *mode)
+{
+    AUTO_FREE char *log = string_format("%s.log", result),
+                   *knob = string_format("sampling-mode=%s", mode);
+    const char *arguments[] = {
+        "dwell", "collect", "hotspots", "--no-auto-finalize", "-q", "-k", knob, "-r",
+        result,  "/bin/sh", "-c",       BUSY_SCRIPT,          NULL};
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, log, O_WRONLY | O_CREAT, 0600);
+    char *environment[] = {NULL};
+    pid_t child;
+    int status = -1;
+    if (posix_spawn(&child, "/proc/self/exe", &actions, NULL, (char *const *)arguments,
+                    environment) == 0)
+        waitpid(child, &status, 0);
+    posix_spawn_file_actions_destroy(&actions);
+    AUTO_FREE char *said = file_read_text("%s", log);
+    return status ? error_new("%s", said && *said ? said : "a trial collection failed.") : NULL;
+}
+
+static struct error *try_sampler(const char *folder, const char *mode, char **detail)
+{
+    AUTO_FREE char *result = result_path(folder, mode);
+    TRY(collect_from_shell(result, mode));
+    CLEANUP(search_plan_deinit) struct search_plan plan = {0};
+    CLEANUP(profile_deinit) struct profile profile;
+    struct error *unsaved;
+    TRY(profile_open(&profile, result, &(struct finalize_options){.plan = &plan}, &unsaved));
+    TRY(unsaved);
+    if (!profile.run.sample_count)
+        return error_new(
+            "it starts, but gave no samples of a busy shell.\nPlease report this: dwell feedback");
+    *detail = string_format(
+        "%" PRIu64 " samples of a busy shell, one every %g ms; %" PRIu64 " with whole stacks.",
+        profile.run.sample_count, (double)profile.facts.interval / (double)MILLISECOND,
+        profile.run.samples_by_end[STACK_WHOLE]);
+    return NULL;
+}
+
+/* Takes `trouble`: what is known to be wrong already, or NULL. */
+static bool check_sampler(struct output *output, const char *subject, const char *mode,
+                          struct error *trouble)
+{
+    CLEANUP(scratch_deinit) struct scratch scratch = {0};
+    AUTO_FREE char *detail = NULL;
+    AUTO_FREE char *stem = path_within(getenv("TMPDIR") ?: P_tmpdir, "dwell-doctor");
+    trouble = trouble ?: scratch_init_folder(&scratch, stem) ?: try_sampler(scratch.path, mode, &detail);
+    bool works = !trouble;
+    write_finding(output, subject, trouble, detail);
+    return works;
+}
+
+/* The events are opened, and never switched on. */
+static struct error *try_perf_events(struct collect_request request, struct source *facts)
+{
+    request.interval = MILLISECOND;
+    struct source *source = NULL;
+    TRY(perf_source_create(&request, &source));
+    *facts = (struct source){.kernel_sampled = source->kernel_sampled,
+                             .stack_copy_size = source->stack_copy_size};
+    source_destroy(source);
+    return NULL;
+}
+
+static void check_perf_details(struct output *output, const struct source *facts)
+{
+    write_finding(
+        output, "Stack copies of the full 64 KB",
+        facts->stack_copy_size >= FULL_STACK_COPY
+            ? NULL
+            : error_new("locked memory allows only %zu KB.\nRaise the limit: ulimit -l 8192",
+                        facts->stack_copy_size / KIB),
+        "");
+    write_finding(
+        output, "The kernel's functions in stacks",
+        facts->kernel_sampled
+            ? NULL
+            : error_new(
+                  "ordinary users may not sample the kernel; its time is counted under [kernel].\n"
+                  "An administrator can allow it: sudo sysctl kernel.perf_event_paranoid=1"),
+        "");
+    write_finding(
+        output, "The whole machine (--analyze-system)",
+        try_perf_events((struct collect_request){.is_system_wide = true}, &(struct source){0}), "");
+}
+
+bool run_checkup(struct output *output)
+{
+    struct source facts = {0};
+    bool has_timer =
+        check_sampler(output, "The kernel's timer, the usual sampler; attaching needs it", "auto",
+                      try_perf_events((struct collect_request){0}, &facts));
+    if (has_timer)
+        check_perf_details(output, &facts);
+    return check_sampler(output, "The in-process sampler (--knob sampling-mode=sw)", "sw", NULL) ||
+           has_timer;
+}
