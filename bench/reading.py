@@ -3,7 +3,7 @@
 from answering import LONGEST_PERF_REPORT
 from harness import Bench, Command, print_table
 
-COPIES = 80
+COPIES = 150
 SAMPLES = 10_000_000
 THREADS = 64
 

@@ -137,7 +137,7 @@ bool x86_decode(struct bytes code, struct x86_instruction *out)
             out->opcode = X86_OTHER;
         }
     }
-    if (strchr("mMZt", form))
+    if (form == 'm' || form == 'M' || form == 'Z' || form == 't')
         read_modrm(&in, rex, out);
     size_t size = immediate_size(form, out, out->wide ? 8 : operand_size);
     out->immediate = cursor_fixed_signed(&in, size);

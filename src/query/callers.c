@@ -4,7 +4,7 @@
 static void add_call(struct call_edge *edge, const struct tree_node *node, uint32_t *on_stack)
 {
     edge->self_time += node->self_time;
-    if (!(*on_stack)++)
+    if (!(*on_stack)++) // NOLINT(clang-analyzer-core.NullDereference): the map has its edge
         edge->total_time += node->total_time;
 }
 

@@ -105,6 +105,7 @@ struct paired_groups pair_groups(const struct view views[2], const struct key_li
             uint32_t *index = map_slot(&pair_by_name, name);
             if (*index == NONE)
                 *index = vector_push(&pairs, {.subject = group->subject});
+            // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the map has its pair
             pairs.items[*index].times[side] += group->time;
         }
     }

@@ -68,29 +68,50 @@ static void add_time(struct grouping *work, uint32_t lane, uint32_t cell, uint64
     work->groups.items[*index].by_activity[cell % ACTIVITY_COUNT] += time;
 }
 
+/* Numbers just the cells that have time, so that the sums stay in the processor's cache. */
+static u32_vector number_used_cells(const struct grouping *work, uint32_t *column_of_stack)
+{
+    u32_vector cells = {0};
+    AUTO_FREE uint32_t *column_of_cell =
+        allocate_indexes(work->frames.first_member.count * ACTIVITY_COUNT);
+    for (size_t i = 0; i < work->view->stacks.count; i++) {
+        uint32_t *column = &column_of_cell[work->cell_of_stack[i]];
+        if (*column == NONE && work->view->self_times[i])
+            *column = vector_push(&cells, work->cell_of_stack[i]);
+        column_of_stack[i] = *column;
+    }
+    return cells;
+}
+
 static void add_samples(struct grouping *work)
 {
-    const struct profile *profile = work->view->profile;
-    size_t width = work->frames.first_member.count * ACTIVITY_COUNT;
-    size_t cells = width * work->threads.first_member.count * work->bins.count;
+    /* A copy, whose fields the compiler can keep in registers. */
+    const struct view view = *work->view;
+    const struct profile *profile = view.profile;
+    AUTO_FREE uint32_t *column_of_stack = allocate_indexes(view.stacks.count);
+    AUTO_VECTOR u32_vector cells = number_used_cells(work, column_of_stack);
+    size_t width = cells.count, size = width * work->threads.first_member.count * work->bins.count;
+    uint32_t bin_count = work->bins.count;
     double bins_per_unit = (double)profile->run.time_unit / (double)work->bins.width;
     double first_bin = (double)work->bins.start / (double)work->bins.width;
-    AUTO_FREE uint64_t *sums = cells <= MOST_DENSE_CELLS ? allocate(cells, sizeof *sums) : NULL;
-    for (size_t i = 0; i < profile->sample_nodes.count; i++) {
-        uint32_t stack = view_sample_stack(work->view, i),
-                 weight = view_sample_weight(work->view, i);
-        double bin = MAX(profile->sample_times.items[i] * bins_per_unit - first_bin, 0);
-        uint32_t lane =
-            work->threads.of_member[profile->sample_threads.items[i]] * work->bins.count +
-            (uint32_t)MIN(bin, work->bins.count - 1);
-        if (stack != NONE && sums)
-            sums[lane * width + work->cell_of_stack[stack]] += weight;
-        else if (stack != NONE && weight)
+    AUTO_FREE uint64_t *sums = size <= MOST_DENSE_CELLS ? allocate(size, sizeof *sums) : NULL;
+    for (size_t i = 0, count = profile->sample_nodes.count; i < count; i++) {
+        uint32_t stack = view_sample_stack(&view, i), weight = view_sample_weight(&view, i);
+        if (stack == NONE || !weight)
+            continue;
+        uint32_t lane = work->threads.of_member[profile->sample_threads.items[i]] * bin_count;
+        if (bin_count > 1) {
+            double bin = MAX(profile->sample_times.items[i] * bins_per_unit - first_bin, 0);
+            lane += (uint32_t)MIN(bin, bin_count - 1);
+        }
+        if (sums)
+            sums[lane * width + column_of_stack[stack]] += weight;
+        else
             add_time(work, lane, work->cell_of_stack[stack], weight);
     }
-    for (size_t i = 0; sums && i < cells; i++)
+    for (size_t i = 0; sums && i < size; i++)
         if (sums[i])
-            add_time(work, (uint32_t)(i / width), (uint32_t)(i % width), sums[i]);
+            add_time(work, (uint32_t)(i / width), cells.items[i % width], sums[i]);
 }
 
 static int by_most_time(const void *a, const void *b)

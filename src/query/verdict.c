@@ -51,8 +51,9 @@ static void tally(struct review *review)
         sums[profile->sample_nodes.items[i]].time += profile->sample_weights.items[i];
         sums[profile->sample_nodes.items[i]].samples += i < profile->run.sample_count;
     }
+    struct module_tally *modules = vector_extend(&review->modules, profile->modules.count);
     for (uint32_t i = 0; i < profile->modules.count; i++)
-        vector_push(&review->modules, {.module = i});
+        modules[i].module = i;
     for (size_t i = 1; i < profile->nodes.count; i++) {
         const struct profile_function *leaf = sums[i].time ? leaf_of(profile, i) : NULL;
         if (!leaf)

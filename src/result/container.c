@@ -152,7 +152,8 @@ static enum chunk_state read_chunk(struct container_reader *reader)
     struct chunk_header header;
     if (cursor_remaining(&in) < sizeof header)
         return CHUNK_UNFINISHED;
-    memcpy(&header, cursor_take(&in, sizeof header).data, sizeof header);
+    memcpy(&header, in.at, sizeof header);
+    cursor_take(&in, sizeof header);
     if (memcmp(header.magic, CHUNK_MAGIC, sizeof header.magic) != 0 ||
         MAX(header.size, header.stored_size) > MOST_CHUNK_BYTES)
         return CHUNK_DAMAGED;
