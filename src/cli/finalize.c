@@ -22,6 +22,10 @@ static struct error *finalize_one(const struct command_line *line, const char *n
 
 int command_finalize(const struct command_line *line)
 {
+    if (option_is_on(line, OPTION_DEBUGINFOD) && !*(getenv("DEBUGINFOD_URLS") ?: ""))
+        return fail(error_new("--debuginfod has no server to ask.\nSet DEBUGINFOD_URLS to your "
+                              "distribution's debuginfod server."),
+                    EXIT_USAGE);
     struct error *error = option_value(line, OPTION_RESULT_DIR) ? NULL : finalize_one(line, NULL);
     for_each_value (given, line, OPTION_RESULT_DIR)
         error = error ?: finalize_one(line, given->value);

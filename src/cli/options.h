@@ -81,7 +81,8 @@ enum option_standing {
     OPTION_REFUSED, /* one of VTune's, whose absence would */
 };
 
-struct option {
+/* In the order that reads best in the table. */
+struct option { // NOLINT(clang-analyzer-optin.performance.Padding)
     const char *name;
     char letter;
     uint16_t actions; /* a bit for each that takes it */

@@ -199,12 +199,33 @@ static struct error *write_report(const struct command_line *line, struct report
     return destination_close(&destination, report_write(output, command->type, &command->request));
 }
 
+/* A gate that passes on a crashed run, or on a mistyped filter, is no gate. */
+static struct error *check_comparable(const struct view *view, const struct view *other)
+{
+    const struct profile *profile = view->profile;
+    const struct end_record *end = &profile->run.end, *other_end = &other->profile->run.end;
+    const char *flaw = profile->status != RUN_COMPLETE ? "is not of a whole run"
+                       : !view->total_time             ? "has no CPU time that passes the filters"
+                       : end->how <= PROGRAM_KILLED && end->code &&
+                               (end->how != other_end->how || end->code != other_end->code)
+                           ? "is of a run that failed"
+                           : NULL;
+    return flaw
+               ? error_new("--fail-if-slower cannot judge: %s %s.\nSee: dwell report summary -r %s",
+                           profile->result, flaw, profile->result)
+               : NULL;
+}
+
 static int judge_slowdown(const struct report_command *command)
 {
     const struct view *before = &command->views[0], *after = &command->views[1];
+    if (command->slowdown_limit < 0)
+        return 0;
+    struct error *error = check_comparable(before, after) ?: check_comparable(after, before);
+    if (error)
+        return fail(error, EXIT_FAILED);
     uint64_t growth = subtract_or_zero(after->total_time, before->total_time);
-    if (command->slowdown_limit < 0 ||
-        (double)growth <= (double)before->total_time * command->slowdown_limit / 100 ||
+    if ((double)growth <= (double)before->total_time * command->slowdown_limit / 100 ||
         growth <= difference_noise(before, before->total_time, after, after->total_time))
         return 0;
     return fail(

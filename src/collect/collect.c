@@ -123,7 +123,8 @@ static struct end_record describe_end(const struct collection *collection)
     const struct program *program = &collection->program;
     if (!program->has_ended)
         return (struct end_record){.how = has_target_ended(collection) ? PROGRAM_ENDED
-                                                                       : PROGRAM_RAN_ON};
+                                                                       : PROGRAM_RAN_ON,
+                                   .code = program->pid && collection->ending == ENDS_BY_SIGNAL};
     int status = program->wait_status;
     return (struct end_record){
         .how = WIFSIGNALED(status) ? PROGRAM_KILLED : PROGRAM_EXITED,

@@ -7,6 +7,8 @@
 #include "base/file.h"
 #include "base/text.h"
 
+#define IDLE_COLUMN 4
+#define WAITING_COLUMN 5
 #define STEAL_COLUMN 8
 
 /* The rest of the first line that starts with `key`. Reading stops there: cpuinfo can be slow. */
@@ -39,14 +41,28 @@ void machine_describe(struct run_facts *facts, struct arena *strings)
     facts->cpu_name = arena_string(strings, processor ? processor : "");
 }
 
-uint64_t machine_stolen_time(void)
+struct machine_times machine_times_now(void)
 {
     AUTO_FREE char *line = line_after("/proc/stat", "cpu ");
+    struct machine_times times = {.tick = SECOND / (uint64_t)sysconf(_SC_CLK_TCK)};
     char *rest = line;
-    uint64_t ticks = 0;
-    for (int column = 0; rest && column < STEAL_COLUMN; column++)
-        ticks = strtoull(rest, &rest, 10);
-    return ticks * (SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
+    for (int column = 1; rest && column <= STEAL_COLUMN; column++) {
+        times.stolen = strtoull(rest, &rest, 10) * times.tick;
+        times.busy += column == IDLE_COLUMN || column == WAITING_COLUMN ? 0 : times.stolen;
+    }
+    return times;
+}
+
+/* With several processes, time that the scheduler's total lacks may also be an orphan's. */
+uint64_t machine_stolen_from(struct machine_times then, uint64_t cpu_time, bool is_one_process)
+{
+    struct machine_times now = machine_times_now();
+    uint64_t stolen = subtract_or_zero(now.stolen, then.stolen),
+             busy = subtract_or_zero(now.busy, then.busy);
+    if (is_one_process)
+        return stolen + now.tick;
+    return (uint64_t)((double)subtract_or_zero(stolen, now.tick / 2) * (double)cpu_time /
+                      (double)MAX(busy, cpu_time + 1));
 }
 
 uint64_t own_peak_memory(void)

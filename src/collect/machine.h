@@ -6,8 +6,14 @@
 
 void machine_describe(struct run_facts *facts, struct arena *strings);
 
-/* The time that a hypervisor has taken from all CPUs since boot, to the nearest tick. */
-uint64_t machine_stolen_time(void);
+/* Of all CPUs since boot, to the nearest tick. */
+struct machine_times {
+    uint64_t busy, stolen, tick;
+};
+
+struct machine_times machine_times_now(void);
+/* The most that a hypervisor is likely to have taken from a program's `cpu_time` since then. */
+uint64_t machine_stolen_from(struct machine_times then, uint64_t cpu_time, bool is_one_process);
 
 /* Of this program alone; getrusage would count the one that it replaced. */
 uint64_t own_peak_memory(void);

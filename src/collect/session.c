@@ -195,7 +195,8 @@ void session_finish(struct session *session, struct end_record end)
         request->has_cpu_mask)
         end.charged_time = end.charged_kernel_time = 0;
     if (end.charged_time)
-        end.stolen_time = subtract_or_zero(machine_stolen_time(), session->stolen_at_start);
+        end.stolen_time = machine_stolen_from(session->machine_at_start, session->counted_time,
+                                              session->pipeline.tasks.most_live_processes <= 1);
     if (!request->is_system_wide)
         end.processes_left = session->pipeline.tasks.live_processes;
     if (session->has_given_up)
@@ -216,7 +217,7 @@ struct error *session_init(struct session *session, const struct collect_request
                     .lock = PTHREAD_MUTEX_INITIALIZER},
         .usable_cpus = usable_cpu_count(),
         .watcher = epoll_create1(EPOLL_CLOEXEC),
-        .stolen_at_start = machine_stolen_time(),
+        .machine_at_start = machine_times_now(),
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .is_paused = request->starts_paused,
         .was_ever_paused = request->starts_paused,

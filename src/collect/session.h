@@ -1,6 +1,7 @@
 /* A recording in progress: it keeps the source's records moving to the disk. */
 #pragma once
 
+#include "collect/machine.h"
 #include "collect/reader_pool.h"
 #include "collect/source.h"
 
@@ -10,7 +11,7 @@ struct session {
     struct reader_pool readers;
     size_t usable_cpus;
     int watcher;
-    uint64_t stolen_at_start;
+    struct machine_times machine_at_start;
     _Atomic uint64_t counted_time; /* by the source, as last read */
 
     pthread_mutex_t lock; /* guards all below */

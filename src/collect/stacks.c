@@ -1,9 +1,11 @@
 #include "collect/stacks.h"
 
+#include "binary/go_functions.h"
 #include "unwind/code.h"
 
 /* More than a 64 KB copy can hold; only a corrupt stack reaches it. */
 #define MOST_FRAMES 16384
+#define LIKELY_SIGNAL_FRAME (16 * KIB)
 #define FETCH_DISTANCE 1024
 
 void stack_tree_init(struct stack_tree *tree, struct recorder *recorder,
@@ -120,7 +122,7 @@ static bool is_credible_caller(struct stack_tree *tree, uint32_t index)
         return true;
     uint32_t kind = rule_at(tree, index, true)->kind;
     location->is_credible_caller = kind == RULE_SIGNAL || kind == RULE_PLANTED ||
-                                   kind == RULE_OUTERMOST ||
+                                   kind == RULE_OUTERMOST || is_go_program(file) ||
                                    code_follows_call(file, location->address + 1);
     return location->is_credible_caller;
 }
@@ -128,6 +130,16 @@ static bool is_credible_caller(struct stack_tree *tree, uint32_t index)
 static bool is_from_table(uint32_t kind)
 {
     return kind == RULE_TABLE || kind == RULE_SIGNAL;
+}
+
+/* A signal handler may have a stack of its own, and so has Go's runtime. */
+static bool has_left_stack(const struct capture *capture, const struct module *module,
+                           const struct unwind_rule *rule, bool is_return)
+{
+    bool is_go = rule->kind == RULE_FRAME_POINTER && module->file && is_go_program(module->file);
+    uint64_t offset = capture->registers.values[is_go ? REGISTER_FP : REGISTER_SP] -
+                      capture->stack.runtime_address;
+    return (is_go || !is_return) && offset > capture->stack.bytes.size + LIKELY_SIGNAL_FRAME;
 }
 
 static enum stack_end end_of_failed_step(const struct capture *capture, uint32_t kind,
@@ -181,6 +193,8 @@ static enum stack_end add_user_frames(struct stack_tree *tree, const struct addr
              !registers[REGISTER_FP]))
             return STACK_WHOLE;
         enum step_outcome outcome = unwind_step(rule, &capture->stack, &capture->registers);
+        if (outcome != STEP_DONE && has_left_stack(capture, mapping->module, rule, is_return))
+            return STACK_SWITCHED;
         if (outcome != STEP_DONE)
             return end_of_failed_step(capture, rule->kind, outcome);
         if (!registers[REGISTER_PC] && rule->kind == RULE_TABLE)

@@ -24,6 +24,7 @@ static void join(struct task_table *tasks, struct thread *thread, struct process
     thread->process = process;
     process->known_threads++;
     tasks->live_processes += process->live_threads++ == 0;
+    tasks->most_live_processes = MAX(tasks->most_live_processes, tasks->live_processes);
     tasks->live_threads++;
 }
 

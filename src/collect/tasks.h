@@ -40,7 +40,7 @@ struct task_table {
     struct recorder *recorder;
     VECTOR(struct thread *) threads; /* with those lately ended, whose clocks are yet to come */
     struct map by_tid;
-    uint32_t live_threads, live_processes;
+    uint32_t live_threads, live_processes, most_live_processes;
     uint32_t recorded_threads, recorded_processes;
 };
 

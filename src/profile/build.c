@@ -289,7 +289,7 @@ static char *longer_label(const struct profile *profile, const struct profile_fu
     if (round == 2 && function->start)
         return string_format("%s@0x%" PRIx64, label, function->start);
     if (round == 3)
-        return string_format("%s#%zu", label, (size_t)(function - profile->functions.items));
+        return string_format("%s (copy %zu)", label, (size_t)(function - profile->functions.items));
     return string_copy(label);
 }
 

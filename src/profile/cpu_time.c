@@ -12,7 +12,6 @@
 
 /* Timers slip a little. Past this share, missing ticks with no known cause are shown as such. */
 #define TOLERATED_SLIP 0.02
-#define STEAL_PRECISION (10 * MILLISECOND)
 #define SLOWEST_SCHEDULER_TICK (10.0 * MILLISECOND)
 #define MOST_PIECES_PER_READING 32
 #define MOST_INTERVALS_PER_TICK 4 /* more, and the samples do not stand for the thread */
@@ -53,7 +52,7 @@ static double scale_for_stolen_time(const struct recording *recording)
     uint64_t counted = recording->progress.cpu_time;
     if (end->processes_left || !end->stolen_time || counted <= end->charged_time)
         return 1;
-    uint64_t excess = MIN(counted - end->charged_time, end->stolen_time + STEAL_PRECISION);
+    uint64_t excess = MIN(counted - end->charged_time, end->stolen_time);
     return (double)(counted - excess) / (double)counted;
 }
 

@@ -158,13 +158,25 @@ static bool value_is(enum key_id key, struct subject subject, const char *text)
     return *text && !*end && number == (uint64_t)value.number;
 }
 
+static bool is_other_name(const struct view_function *function, const char *text)
+{
+    bool is_found = equal(function->label, text);
+    if (is_found || !*function->other_names)
+        return is_found;
+    CLEANUP(string_vector_deinit) string_vector others = text_split(function->other_names, ";");
+    vector_for (other, &others)
+        is_found |=
+            starts_with(*other, text) && (!(*other)[strlen(text)] || (*other)[strlen(text)] == '(');
+    return is_found;
+}
+
 bool key_matches(const struct group_key *key, struct subject subject, const char *text)
 {
     if (value_is(key_id_of(key), subject, text))
         return true;
     switch (key_id_of(key)) {
     case KEY_FUNCTION:
-        return equal(view_function_of(subject.view, subject.frame)->label, text) ||
+        return is_other_name(view_function_of(subject.view, subject.frame), text) ||
                value_is(KEY_FULL_NAME, subject, text) || value_is(KEY_MANGLED_NAME, subject, text);
     case KEY_MODULE:
         return value_is(KEY_MODULE_PATH, subject, text);

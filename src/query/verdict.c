@@ -111,13 +111,20 @@ static void review_status(struct review *review)
         add(review, "The stored names were damaged.",
             "They were looked up again in the files at hand.",
             "If any are missing and this is a copy, copy the result again.");
+    if (run->has_end && run->end.how == PROGRAM_RAN_ON && run->end.code)
+        add(review,
+            SAY(review, "A signal ended the collection after %.1f s, and the program ran on.",
+                to_seconds(run->progress.time)),
+            "SIGINT and SIGTERM end a collection, even if the program handles them.",
+            "For a program that takes Ctrl-C as input, attach from another terminal with "
+            "--target-pid.");
     if (run->has_end && run->end.how <= PROGRAM_KILLED && run->end.processes_left)
         add(review,
             SAY(review, "%" PRIu64 " of the program's processes ran on, unrecorded.",
                 run->end.processes_left),
             "The collection ends when the program that Dwell started does.",
             "Keep the program in the foreground, or end its script with: wait");
-    if (run->has_end && run->sample_count < FEWEST_USEFUL_SAMPLES)
+    if (run->has_end && review->total_time < FEWEST_USEFUL_SAMPLES * profile->facts.interval)
         add(review,
             SAY(review, "With %" PRIu64 " sample%s, the shares are rough.", run->sample_count,
                 plural(run->sample_count)),
@@ -229,6 +236,11 @@ static void review_stacks(struct review *review)
             "The kernel stops copying at a stack page that was never touched. Self times are "
             "right.",
             "Have large local arrays touched: build with -fstack-clash-protection");
+    if ((share = truncated_share(review, ends[STACK_SWITCHED])))
+        add(review, SAY(review, "%s: their callers are on another stack.", share),
+            "Handlers on a sigaltstack, and Go's runtime, switch stacks; the kernel copies only "
+            "one. Self times are right.",
+            NULL);
     vector_sort(&review->modules, by_stuck_samples);
     for (size_t i = 0; i < MIN(review->modules.count, MOST_MODULES_NAMED); i++)
         if ((share = truncated_share(review, review->modules.items[i].stuck_samples)))

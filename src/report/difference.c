@@ -53,9 +53,12 @@ struct error *build_difference(struct table *table, const struct report_request 
             vector_push(&later, column);
     }
     table->columns.count = kept;
-    table_add_column(table, "Result 1:CPU Time", FIELD_FIRST, COLUMN_CPU_TIME);
-    table_add_column(table, "Result 2:CPU Time", FIELD_SECOND, COLUMN_CPU_TIME);
-    table_add_column(table, "Difference:CPU Time", FIELD_DIFFERENCE, COLUMN_CPU_TIME);
+    table_add_column(table, request->is_brief ? "Result 1" : "Result 1:CPU Time", FIELD_FIRST,
+                     COLUMN_CPU_TIME);
+    table_add_column(table, request->is_brief ? "Result 2" : "Result 2:CPU Time", FIELD_SECOND,
+                     COLUMN_CPU_TIME);
+    table_add_column(table, request->is_brief ? "Difference" : "Difference:CPU Time",
+                     FIELD_DIFFERENCE, COLUMN_CPU_TIME);
     table_add_column(table, "Significant", FIELD_SIGNIFICANT, 0);
     table_add_column(table, "Noise", FIELD_NOISE, COLUMN_CPU_TIME | COLUMN_OPTIONAL);
     vector_for (column, &later)

@@ -53,14 +53,14 @@ static size_t total_width(const struct layout *layout, size_t name_width)
     return total;
 }
 
-static void fit(struct layout *layout, size_t width)
+static void fit(struct layout *layout, size_t width, bool is_tree)
 {
     for (size_t i = layout->count; i-- && total_width(layout, COMFORTABLE_NAME) > width;) {
         if (layout->items[i].column->flags & COLUMN_OPTIONAL)
             memmove(layout->items + i, layout->items + i + 1,
                     (--layout->count - i) * sizeof *layout->items);
     }
-    if (total_width(layout, COMFORTABLE_NAME * 2 / 3) > width)
+    if (total_width(layout, is_tree ? COMFORTABLE_NAME * 5 / 4 : COMFORTABLE_NAME * 2 / 3) > width)
         vector_for (each, layout)
             each->has_bar = false;
     while (layout->count > 2 && total_width(layout, 0) > width)
@@ -99,7 +99,7 @@ static void format_cell(struct buffer *out, const struct output *output,
                         const struct column_layout *layout, struct value value, size_t depth)
 {
     /* Where indenting would leave no room for the name, the depth is given as a number. */
-    size_t deepest = output->width ? layout->width / 2 : SIZE_MAX;
+    size_t deepest = output->width ? MAX(layout->width / 4, 4) : SIZE_MAX;
     if (depth > deepest && value.kind == VALUE_TEXT &&
         depth + text_width(value.text) > layout->width)
         buffer_format(out, "%*zu ", (int)deepest - 1, depth);
@@ -142,7 +142,7 @@ void render_text_table(struct output *output, const struct table *table)
     vector_for (column, &table->columns)
         vector_push(&layout, measure(output, table, column, &scratch));
     if (output->width)
-        fit(&layout, output->width);
+        fit(&layout, output->width, table->order == ROWS_TREE);
     add_heading(output, &layout, &scratch);
 
     for (size_t row = 0; row < table->shown_rows.count; row++) {

@@ -15,9 +15,13 @@ static void add(struct summary *summary, unsigned level, const char *title, cons
     vector_push(&summary->metrics, {level, title, key, value, false});
 }
 
-static struct value share_value(double share)
+/* With no samples there is no share to show, and for a script none of them falls short. */
+static void add_share(struct summary *summary, const char *title, const char *key, double share,
+                      const struct profile_run *run)
 {
-    return (struct value){.kind = VALUE_PERCENT, .percent = 100 * share};
+    struct value value = {.kind = VALUE_PERCENT, .percent = 100 * share};
+    add(summary, 1, title, NULL, run->sample_count ? value : UNKNOWN_VALUE);
+    add(summary, 1, NULL, key, value);
 }
 
 static void add_size(struct summary *summary, const char *title, const char *key, uint64_t bytes)
@@ -140,6 +144,7 @@ static void add_quality(struct summary *summary, const struct profile *profile)
         [STACK_CUT_AT_GAP] = "stacks_cut_at_absent_page",
         [STACK_NO_RULE] = "stacks_without_unwind_rule",
         [STACK_BAD_FRAME] = "stacks_with_bad_frame",
+        [STACK_SWITCHED] = "stacks_cut_at_other_stack",
         [STACK_DAMAGED] = "stacks_damaged",
     };
     const struct profile_run *run = &profile->run;
@@ -148,11 +153,11 @@ static void add_quality(struct summary *summary, const struct profile *profile)
     add_program_end(summary, run);
     add(summary, 1, "Samples", "samples", count_value(run->sample_count));
     add(summary, 1, "Lost Samples", "lost_samples", count_value(run->progress.lost_samples));
-    add(summary, 1, "Whole Stacks", "whole_stack_share",
-        share_value(summary->verdict.whole_stack_share));
+    add_share(summary, "Whole Stacks", "whole_stack_share", summary->verdict.whole_stack_share,
+              run);
     for (size_t end = STACK_WHOLE + 1; end < STACK_END_COUNT; end++)
         add(summary, 1, NULL, cut_keys[end], count_value(run->samples_by_end[end]));
-    add(summary, 1, "Samples with Names", "named_share", share_value(summary->verdict.named_share));
+    add_share(summary, "Samples with Names", "named_share", summary->verdict.named_share, run);
     add(summary, 1, NULL, "copied_stack_bytes", count_value(run->progress.copied_stack_bytes));
     add(summary, 1, NULL, "damaged_bytes", count_value(run->damaged_bytes));
     add(summary, 1, "Collector CPU Time", "collector_cpu_seconds",

@@ -28,6 +28,7 @@ enum stack_end {
     STACK_CUT_AT_GAP,  /* the copy stopped at a page that was not resident */
     STACK_NO_RULE,     /* code without unwind information */
     STACK_BAD_FRAME,   /* the unwind information led nowhere */
+    STACK_SWITCHED,    /* its callers are on another stack */
     STACK_DAMAGED,     /* its callers were defined in a damaged chunk */
     STACK_END_COUNT,
 };

@@ -73,10 +73,74 @@ static void append_qualified_name(struct function_namer *namer, Dwarf_Die die, s
     if (tag == DW_TAG_lexical_block ||
         (depth && is_fortran(namer->language) && tag != DW_TAG_module))
         return;
-    buffer_format(out, "%s%s", out->count ? "::" : "",
-                  name
-                      ?: tag == DW_TAG_namespace ? "(anonymous namespace)"
-                                                 : "{lambda}");
+    buffer_text(out, out->count ? "::" : "");
+    int line = 0;
+    if (name || tag == DW_TAG_namespace)
+        buffer_text(out, name ?: "(anonymous namespace)");
+    else if (dwarf_decl_line(&die, &line) == 0)
+        buffer_format(out, "{lambda at line %d}", line);
+    else
+        buffer_text(out, "{lambda}");
+}
+
+static void append_type(Dwarf_Die die, struct buffer *out, int depth)
+{
+    if (depth == MOST_LINKS || !follow(&die, DW_AT_type)) {
+        buffer_text(out, "void");
+        return;
+    }
+    const char *name = string_of(&die, DW_AT_name);
+    int tag = dwarf_tag(&die);
+    const char *mark = tag == DW_TAG_pointer_type            ? "*"
+                       : tag == DW_TAG_reference_type        ? "&"
+                       : tag == DW_TAG_rvalue_reference_type ? "&&"
+                       : tag == DW_TAG_const_type            ? " const"
+                       : tag == DW_TAG_volatile_type         ? " volatile"
+                       : tag == DW_TAG_restrict_type         ? ""
+                                                             : NULL;
+    if (mark)
+        append_type(die, out, depth + 1);
+    buffer_text(out, mark ?: name ?: "{unnamed}");
+}
+
+/* As the demangler writes them. */
+static void append_parameters(Dwarf_Die *function, struct buffer *out)
+{
+    const char *separator = "";
+    buffer_text(out, "(");
+    Dwarf_Die child;
+    for (int status = dwarf_child(function, &child); status == 0;
+         status = dwarf_siblingof(&child, &child)) {
+        if (dwarf_tag(&child) == DW_TAG_formal_parameter &&
+            !dwarf_hasattr(&child, DW_AT_artificial)) {
+            buffer_text(out, separator);
+            append_type(child, out, 0);
+            separator = ", ";
+        }
+    }
+    buffer_text(out, ")");
+}
+
+static struct readable_name name_from_dwarf(struct function_namer *namer, Dwarf_Die *origin)
+{
+    struct buffer text = {0};
+    append_qualified_name(namer, *origin, &text, 0);
+    char *name = string_copy(buffer_as_string(&text));
+    if (!has_flat_names(namer->language) && !is_fortran(namer->language) &&
+        namer->language != DW_LANG_Rust && !dwarf_hasattr_integrate(origin, DW_AT_external))
+        append_parameters(origin, &text);
+    return (struct readable_name){name, buffer_as_string(&text)};
+}
+
+/* Rust's older mangling has a hash in place of the generic arguments. */
+static void add_generic_arguments(struct readable_name *readable, const char *dwarf_name)
+{
+    const char *arguments = strchr(dwarf_name, '<');
+    if (!arguments || ends_with(readable->name, ">"))
+        return;
+    char *name = string_format("%s%s", readable->name, arguments);
+    readable_name_deinit(readable);
+    *readable = (struct readable_name){name, string_copy(name)};
 }
 
 /* The symbol that says more than DWARF does: a mangled name, or a C library's public alias. */
@@ -108,16 +172,16 @@ static char *declaring_file(struct function_namer *namer, Dwarf_Die *die)
  * A public function is the same in every unit, and so is a static one from a header, if inlined.
  * Any other static function is its own, whatever its name.
  */
-static char *function_key(Dwarf_Die *origin, bool has_copies, const char *name, const char *file,
-                          int line)
+static char *function_key(Dwarf_Die *origin, bool has_copies, bool is_ambiguous, const char *name,
+                          const char *file, int line)
 {
-    if (dwarf_hasattr_integrate(origin, DW_AT_external))
+    if (!is_ambiguous && dwarf_hasattr_integrate(origin, DW_AT_external))
         return string_copy(name);
     uint64_t unit_id = 0;
     dwarf_cu_info(origin->cu, NULL, NULL, NULL, NULL, &unit_id, NULL, NULL);
     int column = 0;
     dwarf_decl_column(origin, &column);
-    uint64_t own = has_copies ? 0 : unit_id + dwarf_dieoffset(origin);
+    uint64_t own = has_copies && !is_ambiguous ? 0 : unit_id + dwarf_dieoffset(origin);
     return string_format("%s %s:%d:%d %" PRIx64, name, file ?: "", line, column, own);
 }
 
@@ -126,18 +190,16 @@ static uint32_t add_function(struct function_namer *namer, Dwarf_Die *origin, bo
 {
     const char *mangled = mangled_name_of(origin);
     CLEANUP(readable_name_deinit) struct readable_name readable = {0};
-    if (mangled) {
-        readable = demangle(mangled, false);
-    } else {
-        struct buffer qualified = {0};
-        append_qualified_name(namer, *origin, &qualified, 0);
-        readable.name = buffer_as_string(&qualified);
-        readable.full_name = string_copy(readable.name);
-    }
+    readable = mangled ? demangle(mangled, false) : name_from_dwarf(namer, origin);
+    if (namer->language == DW_LANG_Rust)
+        add_generic_arguments(&readable, name);
+    /* DWARF spells all of a function's lambdas alike, and so the templates that take them. */
+    bool is_ambiguous = !mangled && strstr(readable.full_name, "lambda");
     int line = 0;
     dwarf_decl_line(origin, &line);
     AUTO_FREE char *file = declaring_file(namer, origin);
-    AUTO_FREE char *key = function_key(origin, has_copies, readable.full_name, file, line);
+    AUTO_FREE char *key =
+        function_key(origin, has_copies, is_ambiguous, readable.full_name, file, line);
     if (!mangled && (mangled = better_symbol(name, symbols, namer->language))) {
         readable_name_deinit(&readable);
         readable = demangle(mangled, false);

@@ -27,7 +27,8 @@ static void add_piece(struct resolution *resolution, struct symbol_index *index,
     struct resolved_piece piece = {.extent = symbol_index_extent(index, address)};
     uint64_t size = piece.extent.range.end - piece.extent.range.start;
     piece.code.start = piece.extent.range.start;
-    piece.code.size = size <= LARGEST_STORED_PIECE ? (uint32_t)size : 0;
+    piece.code.size =
+        size <= LARGEST_STORED_PIECE && !piece.extent.is_unbounded ? (uint32_t)size : 0;
     if (index->files->binary) {
         struct bytes code = elf_file_bytes_at(index->files->binary, piece.code.start);
         buffer_append(&piece.code.bytes, code.data, MIN(code.size, piece.code.size));
@@ -83,6 +84,10 @@ static void name_the_rest_from_symbols(struct resolution *resolution, struct sym
         if (outcome->frame != NONE)
             continue;
         const struct function_extent *extent = &resolution->pieces.items[outcome->piece].extent;
+        if (extent->is_unbounded) {
+            outcome->source = NAMES_NONE;
+            continue;
+        }
         if (functions[outcome->piece] == NONE)
             functions[outcome->piece] = symbol_index_add_function(index, extent, resolution->names);
 

@@ -4,9 +4,11 @@
 #include <lzma.h>
 
 #include "base/text.h"
+#include "binary/go_functions.h"
 #include "symbols/demangle.h"
 
 #define LARGEST_MINI_DEBUG_INFO (256 * MIB)
+#define LARGEST_LIKELY_FUNCTION (16 * KIB) /* for a stretch with no symbol or unwind entry */
 #define MOST_OTHER_NAMES 8
 
 /* An xz-compressed ELF file with the symbols that stripping removed. */
@@ -38,6 +40,8 @@ void symbol_index_init(struct symbol_index *index, const struct module_files *fi
     for (size_t i = 0; i < COUNT_OF(sources); i++)
         if (sources[i])
             symbol_table_add_file(&index->table, sources[i]);
+    if (files->binary && !files->symbols)
+        symbol_table_add_go_functions(&index->table, files->binary);
     symbol_table_sort(&index->table);
 }
 
@@ -110,14 +114,18 @@ struct function_extent symbol_index_extent(struct symbol_index *index, uint64_t 
 
     bool is_entry;
     extent.range = bounds_without_symbol(index, address, &is_entry);
-    /* A symbol without a size reaches no further than its own unwind entry, or the gap. */
-    struct symbol_group label =
-        symbols_before(&index->table.sizeless, is_entry ? extent.range.start : address);
+    /* A symbol without a size reaches no further than its own unwind entry, or the gap. The entry
+       of a signal trampoline starts a byte early. */
+    struct symbol_group label = symbols_before(
+        &index->table.sizeless, is_entry ? MIN(extent.range.start + 1, address) : address);
     if (label.count && label.items->address >= extent.range.start) {
         extent.symbols = label;
         extent.range.start = label.items->address;
     } else if (index->is_vdso && binary) {
         extent.symbols = stub_leading_to(index, extent.range.start);
+    } else {
+        extent.is_unbounded =
+            !is_entry && extent.range.end - extent.range.start > LARGEST_LIKELY_FUNCTION;
     }
     return extent;
 }

@@ -18,6 +18,7 @@ struct symbol_index {
 struct function_extent {
     struct address_range range;
     struct symbol_group symbols; /* empty if it has no name */
+    bool is_unbounded;           /* it may be any number of functions */
     bool is_plt;
     const char *plt_target;
 };

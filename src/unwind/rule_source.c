@@ -1,5 +1,6 @@
 #include "unwind/rule_source.h"
 
+#include "binary/go_functions.h"
 #include "unwind/cfi.h"
 #include "unwind/code.h"
 
@@ -34,6 +35,9 @@ static bool draft_from_tables(struct rule_source *source, uint64_t address,
     }
     if (cfi_draft_rule(source->eh_frame, address, draft))
         return true;
+    /* Go's tables say nothing of its switches of stack, and lead to stale callers there. */
+    if (is_go_program(source->file))
+        return false;
     if (!source->debug_frame_tried && elf_file_has_debug_section(source->file, DEBUG_FRAME)) {
         debug_sections_init(&source->sections, source->file, DEBUG_SECTIONS_FOR_UNWINDING);
         dwarf_handle_init(&source->handle, &source->sections);
@@ -48,7 +52,10 @@ static void draft_without_tables(struct rule_source *source, uint64_t address, b
 {
     const struct elf_file *file = source->file;
     uint64_t resume = address + is_return;
-    if (is_return && !code_follows_call(file, resume) && draft_from_tables(source, resume, draft))
+    if (is_return && is_go_program(file))
+        code_draft_frame_pointer_rule(draft); /* every Go function that calls has one */
+    else if (is_return && !code_follows_call(file, resume) &&
+             draft_from_tables(source, resume, draft))
         draft->kind = RULE_PLANTED; /* makecontext does this */
     else if (code_draft_rule(file, resume, draft))
         return;

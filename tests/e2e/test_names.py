@@ -170,6 +170,20 @@ def test_fortran_names(user, debug):
     assert {"heat::diffuse", "old_style", "simulation" if debug == "-g" else "MAIN__"} <= names
 
 
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
+def test_lambdas_and_local_overloads_stay_apart(user, compiler):
+    result = user.profile("lambdas.cpp", compiler=compiler)
+    rows = result.rows("hotspots")
+    lambdas = [float(row["CPU Time"]) for row in rows if "operator()" in row["Function"]]
+    assert lambdas == approx([0.15, 0.05], rel=0.2)
+    callers = result.rows("hotspots", "--inline-mode=off")
+    assert [float(row["CPU Time"]) for row in callers if "call<" in row["Function"]] == approx(
+        [0.15, 0.05], rel=0.2
+    )
+    full = result.times(by="Function (Full)")
+    assert (full["local(int)"], full["local(char const*)"]) == approx((0.05, 0.1), rel=0.2)
+
+
 def build_rust(user, *flags):
     user.run("rustc", "-O", *flags, user.tools / "programs/words.rs", "-o", "words")
     return user.folder / "words"
@@ -179,7 +193,7 @@ def build_rust(user, *flags):
 def test_rust_names(user, flags):
     stacks = user.collect(build_rust(user, *flags)).stacks()
     counting = [
-        name for name in stacks.names() if re.fullmatch(r"words::tally::count(::<.*>)?", name)
+        name for name in stacks.names() if re.fullmatch(r"words::tally::count((::)?<.*>)?", name)
     ]
     assert stacks.share("words::main", *counting) > 0.8
 

@@ -138,6 +138,11 @@ def test_little_locked_memory_is_enough(user):
     assert "parse" in user.dwell("report", "hotspots", "-r", name).stdout
 
 
+def test_an_orphans_time_is_counted(user):
+    result = user.collect("sh", "-c", f"({user.build('two_callers.c')} &) | cat")
+    assert result.summary()["cpu_seconds"] > 0.4 * 0.97
+
+
 def test_a_process_left_running_is_mentioned(user):
     result = user.collect("sh", "-c", "sleep 1 >/dev/null 2>&1 &")
     assert "1 of the program's processes ran on" in result.shortfalls()

@@ -268,6 +268,14 @@ def test_the_difference_is_by_function_across_rebuilds(rebuilt):
     assert [row["Function"] for row in rows[:2] if row["Significant"] == "yes"] == ["castor"]
 
 
+def test_fail_if_slower_does_not_pass_what_it_cannot_judge(rebuilt):
+    before, after = rebuilt
+    crashed = before.user.collect(before.user.build("lifecycle.c"), "11", status=139)
+    for words in (["-r", crashed.path], ["-r", after.path, "--filter", "function=typo"]):
+        gate = ("report", "hotspots", "--fail-if-slower", "500", "-r", before.path)
+        assert "cannot judge" in before.user.dwell(*gate, *words, status=1).stderr
+
+
 @pytest.mark.parametrize("order, limit, status", [(1, "20", 3), (1, "80", 0), (-1, "20", 0)])
 def test_fail_if_slower(rebuilt, order, limit, status):
     first, second = rebuilt[::order]

@@ -50,8 +50,13 @@ def test_a_realigned_stack(run_case):
 
 def test_a_signal_handler_hangs_from_the_code_that_it_interrupted(run_case):
     stacks = run_case("signalled").stacks()
-    assert stacks.seconds("handler", "leaf") == approx(0.2, rel=0.1)
+    assert stacks.seconds("__restore_rt", "handler", "leaf") == approx(0.2, rel=0.1)
     assert stacks.seconds("main", "signalled") >= stacks.seconds("handler")
+
+
+def test_a_handler_on_its_own_stack_is_cut_for_that_reason(run_case):
+    result = run_case("signalled_elsewhere")
+    assert result.stacks().share("[truncated]") > 0.9 and "another stack" in result.shortfalls()
 
 
 def test_a_coroutine_has_a_stack_of_its_own(run_case):
@@ -84,13 +89,12 @@ def test_stacks_are_whole_whatever_tables_there_are(user, flags):
     assert result.summary()["whole_stack_share"] == 1
 
 
-@pytest.mark.parametrize("flags", [[], ["-ldflags=-w"]])
+@pytest.mark.parametrize("flags", [[], ["-ldflags=-s -w"]])
 def test_go(user, flags):
     user.run("go", "build", *flags, "-o", "go", user.tools / "programs/goroutines.go")
     result = user.collect("./go")
-    assert result.stacks().share("main.leaf") > 0.8
-    if not flags:
-        assert result.stacks().share("main.worker", "main.leaf") > 0.8
+    assert result.stacks().share("main.worker", "main.leaf") > 0.8
+    assert result.summary()["whole_stack_share"] > 0.9
 
 
 def test_exceptions(user):

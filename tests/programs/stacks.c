@@ -89,6 +89,14 @@ KEEP void signalled(void)
     NOT_A_TAIL_CALL();
 }
 
+KEEP void signalled_elsewhere(void)
+{
+    static char stack[32768];
+    sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = handler, .sa_flags = SA_ONSTACK}, NULL);
+    raise(SIGUSR1);
+}
+
 KEEP void reads_clock(void)
 {
     struct timespec now;
@@ -138,6 +146,7 @@ int main(int count, char **arguments)
     CASE(deep);
     CASE(realigned);
     CASE(signalled);
+    CASE(signalled_elsewhere);
     CASE(reads_clock);
     CASE(vforks);
     CASE(coroutine);
