@@ -1,25 +1,14 @@
 #include "cli/console.h"
 
-#include <pthread.h>
 #include <sys/ioctl.h>
 
-#include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
 
-#define PATIENCE (300 * MILLISECOND)
-#define REDRAW_PERIOD (50 * MILLISECOND)
-#define PROGRESS_WIDTH 30
 #define USUAL_TERMINAL_WIDTH 80
 
 static const char *speaker = "dwell";
 static bool quiet;
-static struct {
-    pthread_mutex_t lock;
-    uint64_t next_drawing;
-    size_t done;
-    bool is_shown;
-} progress = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 void console_init(const char *invoked_as)
 {
@@ -75,29 +64,6 @@ int fail(struct error *error, int status)
     warn(error->message);
     error_destroy(error);
     return status;
-}
-
-void start_progress(void)
-{
-    progress.next_drawing = !quiet && isatty(STDERR_FILENO) ? clock_now() + PATIENCE : UINT64_MAX;
-    progress.done = 0;
-}
-
-void show_progress(size_t done, size_t total)
-{
-    pthread_mutex_lock(&progress.lock);
-    progress.done = MAX(progress.done, done);
-    if (progress.done >= total && progress.is_shown) {
-        fputs("\r\033[K", stderr);
-        progress.is_shown = false;
-    } else if (progress.done < total && clock_now() >= progress.next_drawing) {
-        fprintf(stderr, "\r%s: finalizing [%-*.*s] %zu%%", speaker, PROGRESS_WIDTH,
-                (int)(PROGRESS_WIDTH * progress.done / total), "##############################",
-                100 * progress.done / total);
-        progress.is_shown = true;
-        progress.next_drawing = clock_now() + REDRAW_PERIOD;
-    }
-    pthread_mutex_unlock(&progress.lock);
 }
 
 static const char *environment(const char *name)

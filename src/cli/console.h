@@ -1,4 +1,4 @@
-/* Messages and progress on standard error, and what kind of place a stream is. */
+/* Messages on standard error, and what kind of place a stream is. */
 #pragma once
 
 #include "base/error.h"
@@ -22,10 +22,6 @@ void say(const char *format, ...) PRINTF_LIKE(1);
 void warn(const char *message);
 /* Shows and destroys the error, and gives back the status. */
 int fail(struct error *error, int status);
-
-/* A bar on a terminal, once the work has taken a while. Safe from any thread. */
-void show_progress(size_t done, size_t total);
-void start_progress(void);
 
 /* Text, fitted to the stream if it is a terminal. */
 struct output output_to(FILE *file);

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "cli/collection.h"
 #include "cli/console.h"
+#include "cli/progress.h"
 #include "project/pack.h"
 #include "project/remembered.h"
 #include "project/sampled_sources.h"
@@ -124,11 +125,12 @@ static struct error *open_found(struct opened_result *result, const struct comma
         .scope = looks_again ? FINALIZE_INCOMPLETE : FINALIZE_NEW,
         .plan = &result->plan,
         .is_own_result = opening == OPEN_AFTER_COLLECTING,
-        .on_progress = show_progress,
+        .on_progress = progress_set,
     };
-    start_progress();
-    struct error *unsaved;
-    TRY(profile_open(&result->profile, path, &finalizing, &unsaved));
+    progress_start();
+    struct error *unsaved, *error = profile_open(&result->profile, path, &finalizing, &unsaved);
+    progress_stop();
+    TRY(error);
     if (is_archive && result->profile.status == RUN_RUNNING)
         result->profile.status = RUN_INTERRUPTED;
     return keep_names(path, opening, working_copy_reword(&result->copy, unsaved));

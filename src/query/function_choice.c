@@ -82,7 +82,7 @@ static struct error *no_such_function(const struct view *view, struct wanted_fun
     for (uint32_t i = 0; i < view->functions.count; i++) {
         const char *other = view->functions.items[i].name;
         size_t edits = times[i] ? edits_to_part(name, other) : SIZE_MAX;
-        if (edits <= (MIN(strlen(name), LONGEST_TYPED_NAME) + 2) / 3)
+        if (edits <= (MIN(strlen(name), LONGEST_TYPED_NAME) + 2) / 4)
             vector_push(&near, {pair_key((uint32_t)edits, (uint32_t)strlen(other)), i});
     }
     struct error *error =
@@ -102,11 +102,17 @@ struct error *choose_function(const struct view *view, struct wanted_function wa
         times[view_leaf(view, i)->function] += by_stack[i];
 
     AUTO_VECTOR candidate_list matches = {0};
-    for (uint32_t i = 0; i < view->functions.count; i++) {
-        struct subject subject = {view, &(struct view_frame){.function = i}, NONE};
-        if (times[i] && key_matches(&group_keys[KEY_FUNCTION], subject, wanted.name) &&
-            (!wanted.module || key_matches(&group_keys[KEY_MODULE], subject, wanted.module)))
-            vector_push(&matches, {~times[i], i});
+    AUTO_FREE char *last_part = string_format("::%s", wanted.name);
+    for (int is_unqualified = 0; is_unqualified < 2 && !matches.count; is_unqualified++) {
+        for (uint32_t i = 0; i < view->functions.count; i++) {
+            struct subject subject = {view, &(struct view_frame){.function = i}, NONE};
+            bool has_name = is_unqualified
+                                ? ends_with(view->functions.items[i].name, last_part)
+                                : key_matches(&group_keys[KEY_FUNCTION], subject, wanted.name);
+            if (times[i] && has_name &&
+                (!wanted.module || key_matches(&group_keys[KEY_MODULE], subject, wanted.module)))
+                vector_push(&matches, {~times[i], i});
+        }
     }
     if (!matches.count)
         return no_such_function(view, wanted, times);

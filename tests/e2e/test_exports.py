@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import sqlite3
 import subprocess
 from collections import Counter, defaultdict
@@ -419,6 +420,8 @@ class Browser:
 
 @pytest.fixture(scope="module")
 def browser(tmp_path_factory):
+    if not shutil.which("chromium"):
+        pytest.skip("Chromium is not installed")
     with closing(Browser(tmp_path_factory.mktemp("chromium"))) as browser:
         yield browser
 

@@ -3,12 +3,13 @@
 import re
 import shutil
 import socket
+import threading
 import urllib.request
 from contextlib import suppress
 
 import pytest
 from pytest import approx
-from support import Result, wait_until
+from support import Result, on_terminal, wait_until
 
 LATER = ["--no-auto-finalize"]
 
@@ -175,6 +176,15 @@ def test_debuginfod_is_asked_only_on_request(user, away):
     assert not has_inlined_names(away)
     away.finalize("--debuginfod", env={"DEBUGINFOD_URLS": url})
     assert has_inlined_names(away)
+
+
+@pytest.mark.release_only
+def test_long_work_shows_progress_on_a_terminal(user, away):
+    with socket.create_server(("127.0.0.1", 0)) as slow_server:
+        threading.Timer(0.6, slow_server.close).start()
+        servers = f"DEBUGINFOD_URLS=http://127.0.0.1:{slow_server.getsockname()[1]}"
+        shown = on_terminal(user, 80, "env", servers, "dwell", "finalize", "--debuginfod")
+    assert re.search(r"\rdwell: finalizing \[#* *\] \d+%.*\r\033\[K", shown)
 
 
 @pytest.mark.parametrize("identity", ["-Wl,--build-id", "-Wl,--build-id=none"])
