@@ -110,8 +110,9 @@ class Bench:
 
     def peer(self, *places: str) -> Optional[Path]:
         """A copy of the program that the ordinary user can run; None if it is not installed."""
-        for found in filter(None, map(shutil.which, places)):
-            return Path(shutil.copy(found, self.folder / "bin"))
+        for place in places:
+            if found := shutil.which(place):
+                return Path(shutil.copy(found, self.folder / "bin"))
         return None
 
 

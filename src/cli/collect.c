@@ -54,15 +54,17 @@ static void record_last_command(const struct command_line *line, const char *res
 
 int command_collect(const struct command_line *line)
 {
-    struct error *error = check_search_folders(line);
-    if (error)
-        return fail(error, EXIT_USAGE);
+    mention_missing_folders(line);
     struct collect_outcome outcome;
     if (run_collection(line, &outcome)) {
         record_last_command(line, outcome.result);
-        if (!finalizes_at_once(line))
+        remember_named_folders(line, outcome.result);
+        struct error *error = NULL;
+        if (finalizes_at_once(line))
+            error = finalize_and_summarize(line, outcome.result);
+        else
             say_what_was_collected(&outcome);
-        else if ((error = finalize_and_summarize(line, outcome.result)))
+        if (error)
             fail(error, 0);
     }
     free(outcome.result);

@@ -10,7 +10,7 @@ int main(int count, char **arguments)
     if (error)
         return fail(error, EXIT_USAGE);
     console_apply_options(&line);
-    if (line.action == ACTION_HELP) {
+    if (line.action != ACTION_COLLECT) {
         puts("Dwell " DWELL_VERSION "\n"
              "Usage: dwell-collect hotspots [-r DIR] [--knob sampling-interval=MS] [--] PROGRAM "
              "[ARG...]\n"

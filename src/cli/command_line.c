@@ -116,7 +116,7 @@ static struct error *set_action(struct command_line *line, enum action_id action
     if (line->action != ACTION_COUNT && (action == ACTION_HELP || line->action == ACTION_HELP)) {
         line->operand = actions[action == ACTION_HELP ? line->action : action].name;
         line->action = ACTION_HELP;
-    } else if (line->action != ACTION_COUNT && line->action != action) {
+    } else if (line->action != ACTION_COUNT && line->action != action && action != ACTION_VERSION) {
         return error_new("%s and %s cannot be done at once.\nRun them one after the other.",
                          actions[line->action].name, actions[action].name);
     } else {

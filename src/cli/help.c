@@ -68,6 +68,18 @@ static void show_action(struct output *output, enum action_id action)
     }
 }
 
+static bool is_about(const char *topic, enum action_id action)
+{
+    bool is_found = same_word(topic, actions[action].name);
+    for (size_t i = 0; action == ACTION_COLLECT && i < analysis_type_count; i++)
+        is_found |= same_word(topic, analysis_types[i].name);
+    for (size_t i = 0; action == ACTION_REPORT && i < report_type_count; i++)
+        is_found |= same_word(topic, report_types[i].name);
+    for (size_t i = 0; action == ACTION_EXPORT && i < export_format_count; i++)
+        is_found |= same_word(topic, export_formats[i].name);
+    return is_found;
+}
+
 int command_help(const struct command_line *line)
 {
     CLEANUP(output_finish) struct output output = output_to(stdout);
@@ -77,7 +89,7 @@ int command_help(const struct command_line *line)
         return 0;
     }
     for (enum action_id action = 0; action < ACTION_COUNT; action++) {
-        if (same_word(line->operand, actions[action].name)) {
+        if (is_about(line->operand, action)) {
             show_action(&output, action);
             return 0;
         }

@@ -60,7 +60,7 @@ int command_import(const struct command_line *line)
 {
     if (!line->operand)
         return fail(error_new("import needs a file.\nUse: dwell import FILE [-r DIR]"), EXIT_USAGE);
-    struct error *error = check_one_result(line) ?: check_search_folders(line);
+    struct error *error = check_one_result(line);
     if (error)
         return fail(error, EXIT_USAGE);
     error = import(line);

@@ -12,17 +12,32 @@
 
 static struct error *add_named_folders(struct search_plan *plan, const struct command_line *line)
 {
-    for_each_value (given, line, OPTION_SEARCH_DIR)
-        TRY(search_plan_add(plan, given->value, SEARCH_ALL));
-    for_each_value (given, line, OPTION_SOURCE_SEARCH_DIR)
-        TRY(search_plan_add(plan, given->value, SEARCH_SOURCES));
-    return NULL;
+    struct error *first = NULL;
+    vector_for (given, &line->given) {
+        if (given->id != OPTION_SEARCH_DIR && given->id != OPTION_SOURCE_SEARCH_DIR)
+            continue;
+        struct error *error = search_plan_add(
+            plan, given->value, given->id == OPTION_SEARCH_DIR ? SEARCH_ALL : SEARCH_SOURCES);
+        error_destroy(first ? error : NULL);
+        first = first ?: error;
+    }
+    return first;
 }
 
-struct error *check_search_folders(const struct command_line *line)
+void mention_missing_folders(const struct command_line *line)
 {
     CLEANUP(search_plan_deinit) struct search_plan plan = {0};
-    return add_named_folders(&plan, line);
+    struct error *error = add_named_folders(&plan, line);
+    if (error)
+        fail(error, 0);
+}
+
+void remember_named_folders(const struct command_line *line, const char *result)
+{
+    CLEANUP(search_plan_deinit) struct search_plan plan = {0};
+    error_destroy(add_named_folders(&plan, line));
+    if (plan.folders.count)
+        remember_search_folders(&plan, result);
 }
 
 struct error *check_one_result(const struct command_line *line)
@@ -67,8 +82,14 @@ static struct error *copy_if_needed(struct working_copy *copy, const char *path,
 static struct error *plan_search(struct search_plan *plan, const struct command_line *line,
                                  const char *path)
 {
-    TRY(add_named_folders(plan, line));
+    /* A script's list of folders often has some that only other machines have. */
+    struct error *error = add_named_folders(plan, line);
     size_t named_count = plan->folders.count;
+    if (error && !named_count && line->action != ACTION_COLLECT)
+        return error;
+    if (error && line->action != ACTION_COLLECT)
+        warn(error->message);
+    error_destroy(error);
     recall_search_folders(plan, path);
     if (named_count)
         remember_search_folders(plan, path);

@@ -23,8 +23,10 @@ struct opened_result {
     struct mapped_file recording;
 };
 
-/* Checks the search folders, so that a mistake shows before a long run and not after it. */
-MUST_CHECK struct error *check_search_folders(const struct command_line *line);
+/* So that a mistyped search folder shows before a long run and not after it. */
+void mention_missing_folders(const struct command_line *line);
+/* For a new result that is not finalized at once. */
+void remember_named_folders(const struct command_line *line, const char *result);
 
 MUST_CHECK struct error *check_one_result(const struct command_line *line);
 

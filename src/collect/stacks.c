@@ -78,6 +78,10 @@ static uint32_t child_of(struct stack_tree *tree, uint32_t parent, uint32_t loca
 static void add_kernel_frames(struct stack_tree *tree, const struct capture *capture)
 {
     bool named = kernel_symbols_poll(&tree->kernel_symbols);
+    if (named && !tree->kernel_symbols.sorted.count) { /* they are hidden, so one frame will do */
+        vector_push(&tree->frames, location_of(tree, tree->kernel, 0));
+        return;
+    }
     for (size_t i = 0; i < capture->kernel_frame_count; i++) {
         uint64_t address = capture->kernel_frames[i] - (i > 0);
         const struct kernel_symbol *symbol =

@@ -60,21 +60,22 @@ struct error *search_plan_add(struct search_plan *plan, const char *option, unsi
         paths = text_split(list, ":");
     if (!paths.count)
         return error_new("the search folder '%s' names no folder.", option);
+    struct error *error = NULL;
     vector_for (path, &paths) {
         /* The shell does not expand a tilde after "=" or ":". */
         const char *home = getenv("HOME");
         AUTO_FREE char *expanded = home && starts_with(*path, "~/")
                                        ? string_format("%s%s", home, *path + 1)
                                        : string_copy(*path);
-        if (!is_folder(expanded))
-            return error_new("the search folder %s %s.\n"
-                             "Give folders as DIR, DIR1:DIR2 or all|bin|sym|src[:p][:r]=DIR.",
-                             expanded,
-                             access(expanded, F_OK) == 0 ? "is a file" : "does not exist");
+        if (!is_folder(expanded) && !error)
+            error =
+                error_new("the search folder %s %s.\n"
+                          "Give folders as DIR, DIR1:DIR2 or all|bin|sym|src[:p][:r]=DIR.",
+                          expanded, access(expanded, F_OK) == 0 ? "is a file" : "does not exist");
         folder.path = expanded;
         search_plan_add_folder(plan, folder);
     }
-    return NULL;
+    return error;
 }
 
 char *search_folder_option(const struct search_folder *folder)

@@ -38,7 +38,8 @@ struct search_plan {
 
 /*
  * Adds the folders of "DIR1:DIR2" or "all|bin|sym|src[:p][:r]=DIR1:DIR2"; the first form has
- * the `kinds` given. A folder that does not exist is an error.
+ * the `kinds` given. A folder that does not exist is an error, and the others are added all the
+ * same.
  */
 MUST_CHECK struct error *search_plan_add(struct search_plan *plan, const char *option,
                                          unsigned kinds);

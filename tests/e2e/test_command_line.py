@@ -48,7 +48,6 @@ def test_spellings(user, words):
         ("collect hotspots -k sampling-interval=0 true", 2, "'0'", "0.01 to 1000"),
         ("collect hotspots -k sampling-interval=1,000 true", 2, "'1,000'", "a number"),
         ("collect hotspots -k speed=1 true", 2, "speed", "sampling-interval"),
-        ("collect hotspots --search-dir nowhere true", 2, "nowhere does not exist", "DIR1:DIR2"),
         ("collect hotspots -r /proc/result true", 1, "/proc/result", "-r DIR"),
         ("colect hotspots true", 2, "colect", "Did you mean collect"),
         ("report summary", 1, "no result", "dwell collect"),

@@ -55,6 +55,7 @@ def test_a_plain_copy_opens_whole_with_no_binaries(user, other_user):
         ("dir/inlined", "dir"),
         ("dir/any-other-name", "dir"),
         ("dir/x", "empty:dir"),
+        ("dir/x", "absent:dir"),
         ("dir/x", "all=dir"),
         ("dir/x", "bin=empty:dir"),
         ("dir/deep/below/x", "sym:pr=dir"),
@@ -76,6 +77,10 @@ def test_search_folders(user, away, place, option):
     assert "--search-dir" in away.shortfalls()
     away.finalize("-search-dir", option)
     assert has_inlined_names(away)
+
+
+def test_a_search_with_no_real_folder_is_an_error(away):
+    assert "absent does not exist" in away.finalize("--search-dir", "absent", status=1).stderr
 
 
 def test_the_folder_all_in_the_result_is_searched(user, away):
