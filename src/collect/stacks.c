@@ -188,6 +188,8 @@ static enum stack_end add_user_frames(struct stack_tree *tree, const struct addr
         /* These return to the start of a function, and the byte before is another's. */
         if (is_return && (rule->kind == RULE_PLANTED || rule->kind == RULE_SIGNAL))
             location = location_of(tree, mapping->module, address + 1);
+        else if (rule->kind == RULE_SIGNAL && capture->kernel_frame_count)
+            location = location_of(tree, mapping->module, address - 1);
         vector_push(&tree->frames, location);
 
         if (rule->kind == RULE_UNKNOWN || mapping->module->record.unread || !capture->is_native)

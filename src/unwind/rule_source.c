@@ -52,6 +52,9 @@ static void draft_without_tables(struct rule_source *source, uint64_t address, b
 {
     const struct elf_file *file = source->file;
     uint64_t resume = address + is_return;
+    /* Inside sigreturn, the PC is just past the trampoline's last instruction. */
+    if (!is_return && draft_from_tables(source, address - 1, draft) && draft->kind == RULE_SIGNAL)
+        return;
     if (is_return && is_go_program(file))
         code_draft_frame_pointer_rule(draft); /* every Go function that calls has one */
     else if (is_return && !code_follows_call(file, resume) &&
