@@ -90,14 +90,15 @@ static void follow(struct collection *collection)
     /* Most files are mapped at the start, so the first looks come sooner. */
     for (uint64_t sleep = FIRST_SLEEP; !has_target_ended(collection) && now < collection->end_at;
          sleep = MIN(2 * sleep, LONGEST_SLEEP)) {
-        session_work(session, MIN(sleep, subtract_or_zero(
-                                             MIN(collection->end_at, collection->resume_at), now)));
+        bool is_called = session_work(
+            session,
+            MIN(sleep, subtract_or_zero(MIN(collection->end_at, collection->resume_at), now)));
         now = session_elapsed(session);
-        if (program_poll(&collection->program))
+        if (is_called && program_poll(&collection->program))
             plan_end(collection, ENDS_BY_SIGNAL,
                      collection->program.pid ? now + SHUTDOWN_GRACE : 0);
         enum control_command command;
-        int connection = control_accept(collection->listener, &command);
+        int connection = is_called ? control_accept(collection->listener, &command) : -1;
         if (connection >= 0)
             obey(collection, command, connection);
         if (now >= collection->resume_at) {

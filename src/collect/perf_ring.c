@@ -44,6 +44,16 @@ static bool peek(const struct perf_ring *ring, struct ring_position *at)
     return true;
 }
 
+static __attribute__((noinline)) void deliver_wrapped(const struct perf_ring *ring, uint64_t time,
+                                                      struct bytes record,
+                                                      perf_record_handler *handle, void *context)
+{
+    uint64_t joined[(UINT16_MAX + 1) / WORD];
+    size_t before_end = (size_t)(ring->data + ring->size - record.data);
+    memcpy(mempcpy(joined, record.data, before_end), ring->data, record.size - before_end);
+    handle(context, ring->kind, time, (struct bytes){(const uint8_t *)joined, record.size});
+}
+
 static void deliver(const struct perf_ring *ring, struct ring_position *at,
                     perf_record_handler *handle, void *context)
 {
@@ -59,13 +69,10 @@ static void deliver(const struct perf_ring *ring, struct ring_position *at,
         __builtin_prefetch(word_at(ring, at->tail + record.size + offset));
     __builtin_prefetch(word_at(ring, at->tail + 2 * record.size - WORD));
 
-    uint64_t joined[(UINT16_MAX + 1) / WORD];
-    size_t before_end = (size_t)(ring->data + ring->size - record.data);
-    if (record.size > before_end) {
-        memcpy(mempcpy(joined, record.data, before_end), ring->data, record.size - before_end);
-        record.data = (const uint8_t *)joined;
-    }
-    handle(context, ring->kind, at->next_time, record);
+    if (record.size > (size_t)(ring->data + ring->size - record.data))
+        deliver_wrapped(ring, at->next_time, record, handle, context);
+    else
+        handle(context, ring->kind, at->next_time, record);
     at->tail += record.size;
 }
 

@@ -121,21 +121,25 @@ static void take_turn_in_crowd(void *context)
 void session_watch(struct session *session, int descriptor)
 {
     epoll_ctl(session->watcher, EPOLL_CTL_ADD, descriptor,
-              &(struct epoll_event){.events = EPOLLIN});
+              &(struct epoll_event){.events = EPOLLIN, .data.u32 = true});
 }
 
-void session_work(struct session *session, uint64_t longest_wait)
+bool session_work(struct session *session, uint64_t longest_wait)
 {
     struct epoll_event ready[16];
-    epoll_wait(session->watcher, ready, COUNT_OF(ready),
-               (int)((longest_wait + MILLISECOND - 1) / MILLISECOND));
+    int count = epoll_wait(session->watcher, ready, COUNT_OF(ready),
+                           (int)((longest_wait + MILLISECOND - 1) / MILLISECOND));
+    bool is_called = false;
+    for (int i = 0; i < count; i++)
+        is_called |= ready[i].data.u32;
     if (session->readers.count)
-        return;
+        return is_called;
     take_turn_alone(session);
     /* In a crowd, this thread saves its share of the CPU for signals and commands. */
     if (session->readers.count)
         vector_for (descriptor, &session->source->descriptors)
             epoll_ctl(session->watcher, EPOLL_CTL_DEL, *descriptor, NULL);
+    return is_called;
 }
 
 void session_set_paused(struct session *session, bool is_paused)

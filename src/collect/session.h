@@ -32,8 +32,8 @@ void session_deinit(struct session *session);
 uint64_t session_elapsed(const struct session *session);
 /* Makes session_work return as soon as the descriptor is readable. */
 void session_watch(struct session *session, int descriptor);
-/* Waits at most that long, and does whatever work there is. */
-void session_work(struct session *session, uint64_t longest_wait);
+/* Waits at most that long, and does whatever work there is. Tells whether one of those was. */
+bool session_work(struct session *session, uint64_t longest_wait);
 
 void session_set_paused(struct session *session, bool is_paused);
 void session_mark(struct session *session);
