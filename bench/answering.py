@@ -6,7 +6,7 @@ from typing import Optional
 from harness import Bench, Command, print_table
 from workloads import python_for
 
-LONGEST_PERF_REPORT = 120
+LONGEST_PERF_REPORT = 45
 
 
 def recording_size(bench: Bench) -> int:
@@ -28,7 +28,7 @@ def samply_bytes_per_sample(bench: Bench) -> Optional[float]:
 
 def stacks_and_size(bench: Bench, workloads: dict[str, Command]) -> None:
     rows = []
-    for name, program in {**workloads, "python3, long run": python_for(500)}.items():
+    for name, program in {**workloads, "python3, long run": python_for(400)}.items():
         bench.profile(bench.dwell_collect(), program)
         summary = bench.summary()
         samples = summary["samples"]
