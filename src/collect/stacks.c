@@ -166,6 +166,21 @@ static void fetch_ahead(const struct stack_copy *stack, uint64_t stack_pointer, 
         __builtin_prefetch(stack->bytes.data + *fetched);
 }
 
+/* The first new copy may only serve to find the CFA, which a realigned frame keeps near its FP. */
+static enum step_outcome step(const struct unwind_rule *rule, struct capture *capture)
+{
+    const uint64_t *registers = capture->registers.values;
+    enum step_outcome outcome = unwind_step(rule, &capture->stack, &capture->registers);
+    for (int turn = 0; outcome == STEP_BEYOND_COPY && capture->copy_around && turn < 2; turn++) {
+        int around = rule->kind == RULE_SIGNAL                   ? REGISTER_SP
+                     : rule->moves[0].is_expression && turn == 0 ? REGISTER_FP
+                                                                 : REGISTER_CFA;
+        if (capture->copy_around(capture, registers[around]))
+            outcome = unwind_step(rule, &capture->stack, &capture->registers);
+    }
+    return outcome;
+}
+
 static enum stack_end add_user_frames(struct stack_tree *tree, const struct address_space *space,
                                       const struct mapping *mapping, struct capture *capture)
 {
@@ -198,7 +213,7 @@ static enum stack_end add_user_frames(struct stack_tree *tree, const struct addr
             (rule->kind == RULE_FRAME_POINTER && last_kind == RULE_FRAME_POINTER &&
              !registers[REGISTER_FP]))
             return STACK_WHOLE;
-        enum step_outcome outcome = unwind_step(rule, &capture->stack, &capture->registers);
+        enum step_outcome outcome = step(rule, capture);
         if (outcome != STEP_DONE && has_left_stack(capture, mapping->module, rule, is_return))
             return STACK_SWITCHED;
         if (outcome != STEP_DONE)

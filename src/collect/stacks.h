@@ -14,6 +14,8 @@ struct capture {
     bool stack_is_full;            /* the copy stopped at the size asked for */
     const uint64_t *kernel_frames; /* innermost first */
     size_t kernel_frame_count;
+    /* Replaces `stack` with the part around that address, if it still can be read. May be NULL. */
+    bool (*copy_around)(struct capture *capture, uint64_t runtime_address);
 };
 
 struct location {
