@@ -173,6 +173,13 @@ static void review_unsampled_time(struct review *review)
             SAY(review, "[unsampled] has %s.", percent_of_time(review, times[FUNCTION_UNSAMPLED])),
             "The kernel throttled the sampling rate.",
             SAY(review, "Sample less often: %s", collect_at(review, 4)));
+    else if (is_notable(review, times[FUNCTION_UNSAMPLED]) &&
+             equal(profile->facts.sampler, SAMPLER_NAME_IN_PROCESS))
+        add(review,
+            SAY(review, "[unsampled] has %s.", percent_of_time(review, times[FUNCTION_UNSAMPLED])),
+            "It was spent in brief threads, in starting programs, or in programs that the "
+            "in-process sampler cannot enter.",
+            "Collect with perf events, if they can be allowed: dwell doctor");
     else if (is_notable(review, times[FUNCTION_UNSAMPLED]))
         add(review,
             SAY(review, "[unsampled] has %s.", percent_of_time(review, times[FUNCTION_UNSAMPLED])),

@@ -34,6 +34,8 @@ enum stack_end {
 };
 #define FIRST_NODE 16
 
+#define SAMPLER_NAME_IN_PROCESS "in-process"
+
 /* How the run was set up. */
 struct run_facts {
     const char *run_id, *analysis, *sampler, *command, *version;
