@@ -17,6 +17,15 @@ include_directories(src)
 if(DWELL_STRICT)
   add_compile_options(-Werror)
 endif()
+
+# What runs inside the program. It comes before the sanitizers, whose runtime the program lacks.
+file(GLOB agent_sources CONFIGURE_DEPENDS src/agent/*.c)
+add_library(dwell-agent MODULE ${agent_sources})
+target_compile_options(dwell-agent PRIVATE -O2 -fvisibility=hidden -ftls-model=initial-exec
+                       -fno-stack-protector -U_FORTIFY_SOURCE -fasynchronous-unwind-tables)
+# Before 2.34, glibc has dlsym in libdl.
+target_link_libraries(dwell-agent PRIVATE -Wl,-z,now,-z,defs,--no-as-needed -l:libdl.so.2)
+
 if(DWELL_SANITIZE)
   add_compile_options(-O1 -fsanitize=address,undefined -fno-sanitize-recover=all)
   add_link_options(-fsanitize=address,undefined)
@@ -46,7 +55,7 @@ endfunction()
 # What runs on the target.
 sources_of(collector_sources base binary unwind result collect)
 static_libraries(collector_libraries dw elf deflate zstd z lzma bz2 xxhash utf8proc)
-add_library(collector STATIC ${collector_sources})
+add_library(collector STATIC ${collector_sources} src/agent/entry.c)
 target_link_libraries(collector PUBLIC ${collector_libraries} pthread m)
 
 # What runs anywhere.
@@ -97,7 +106,9 @@ endif()
 
 if(DWELL_OUTPUT)
   set_target_properties(dwell dwell-collect PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${DWELL_OUTPUT})
+  set_target_properties(dwell-agent PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${DWELL_OUTPUT})
 endif()
+install(TARGETS dwell-agent DESTINATION lib/dwell)
 install(TARGETS dwell dwell-collect)
 
 add_executable(measure EXCLUDE_FROM_ALL bench/measure.c)

@@ -21,7 +21,7 @@ def open_folder():
 def tools():
     """Copies of the programs under test, and of tests/programs."""
     with open_folder() as folder:
-        for name in ("dwell", "dwell-collect"):
+        for name in ("dwell", "dwell-collect", "libdwell-agent.so"):
             shutil.copy(PROJECT / os.environ.get("DWELL_BUILD", "build") / name, folder)
         shutil.copytree(PROGRAMS, folder / "programs")
         yield folder

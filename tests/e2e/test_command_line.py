@@ -69,9 +69,9 @@ def test_bad_input_gets_its_cause_and_remedy_and_leaves_nothing(user, words, sta
 
 
 def test_refused_perf_events_get_the_remedy(user):
-    process = user.run(
-        user.build("no_perf_events.c"), "dwell", "collect", "hotspots", "echo", "ran", status=1
-    )
+    collect = ["dwell", "collect", "hotspots", user.build("two_callers.c", "-static")]
+    process = user.run(user.build("no_perf_events.c"), *collect, status=1)
+    assert "statically linked" in process.stderr
     assert "refused perf events" in process.stderr and "seccomp" in process.stderr
     assert process.stdout == "" and not list(user.folder.glob("r0*"))
 

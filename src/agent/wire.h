@@ -1,0 +1,107 @@
+/*
+ * The memory that the collector shares with every process of the program.
+ *
+ * Each message has a slot to itself, so a writer that is stopped or killed holds up nobody.
+ */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "unwind/rule.h"
+
+/* Its value is "SEGMENT:COOKIE", in hexadecimal. The number of a segment may be used again. */
+#define WIRE_VARIABLE "DWELL_AGENT_1"
+#define PRELOAD_VARIABLE "LD_PRELOAD"
+#define PID_NAMESPACE_PATH "/proc/self/ns/pid"
+/* Without it, AddressSanitizer ends a program in which another library comes first. */
+#define SANITIZER_OPTION "verify_asan_link_order=0"
+
+#define WIRE_NAME_SIZE 16
+#define WIRE_LARGEST_SLOT (256 * KIB)
+#define WIRE_SHELF_SIZE (8 * MIB)
+#define WIRE_MOST_SLOTS 4096
+#define WIRE_DEEP_MARKS 4096
+
+/* A shelf holds slots of one size. Samples stay off the first, so they cannot push out a fork. */
+enum {
+    SHELF_FOR_EVENTS,
+    SHELF_FOR_SAMPLES,
+    SHELF_COUNT = 4
+};
+
+static inline size_t shelf_slot_size(size_t shelf)
+{
+    static const size_t sizes[SHELF_COUNT] = {2 * KIB, 4 * KIB, 32 * KIB, WIRE_LARGEST_SLOT};
+    return sizes[shelf];
+}
+
+static inline size_t shelf_slot_count(size_t shelf)
+{
+    return WIRE_SHELF_SIZE / shelf_slot_size(shelf);
+}
+
+enum slot_phase {
+    SLOT_FREE,
+    SLOT_WRITING,
+    SLOT_READY,
+    SLOT_AWAITED, /* ready, and its thread stands still until the slot is freed */
+    SLOT_PHASE_COUNT,
+};
+
+/* The state of a slot that is not free also names the thread that took it. */
+static inline uint32_t slot_state(uint32_t tid, enum slot_phase phase)
+{
+    return tid * SLOT_PHASE_COUNT + phase;
+}
+
+enum message_kind {
+    MESSAGE_PROGRAM,     /* the agent was loaded into a new program */
+    MESSAGE_TASK,        /* a new thread or a forked process */
+    MESSAGE_OBJECTS,     /* the working folder, then a wire_segment for all code that is loaded */
+    MESSAGE_SAMPLE,      /* a wire_sample, then the stack */
+    MESSAGE_BEFORE_EXEC, /* this thread is about to become the only one */
+    MESSAGE_THREAD_END,
+    MESSAGE_PROCESS_END,
+};
+
+struct task_ids {
+    uint32_t pid, tid;
+};
+
+struct wire_message {
+    uint64_t sequence, time;
+    uint32_t kind, size; /* of what follows */
+    struct task_ids task, parent;
+    uint64_t cpu_time; /* the thread's, at its end */
+    char name[WIRE_NAME_SIZE];
+};
+
+struct wire_sample {
+    uint64_t registers[REGISTER_COUNT];
+    uint32_t overruns;         /* further intervals that passed before the signal came */
+    uint16_t is_cut;           /* the stack may go on beyond the copy */
+    uint16_t objects_are_lost; /* the last list of them found no slot */
+};
+
+/* The build ID and the loader's name for the file, with its NUL, follow. */
+struct wire_segment {
+    uint64_t runtime_start, size, file_offset, build_id_size;
+};
+
+struct wire {
+    uint64_t cookie, interval, tick, pid_namespace;
+    uint32_t only_child_of; /* if not 0, other processes are left alone */
+    _Atomic uint32_t is_paused, has_ended;
+    _Atomic uint32_t doorbell; /* a futex: 1 asks the collector to come */
+    _Atomic uint32_t is_away;  /* the collector let a thread wait in vain, and has not come since */
+    _Atomic uint32_t next_slot[SHELF_COUNT];
+    _Atomic uint64_t sequence, lost_samples, lost_events;
+    _Atomic uint8_t is_deep[WIRE_DEEP_MARKS]; /* by thread ID: a copy has proved too short */
+    _Atomic uint32_t states[SHELF_COUNT][WIRE_MOST_SLOTS];
+    _Alignas(4 * KIB) uint8_t shelves[SHELF_COUNT][WIRE_SHELF_SIZE];
+};
+
+static inline struct wire_message *wire_slot(struct wire *wire, size_t shelf, size_t index)
+{
+    return (struct wire_message *)(wire->shelves[shelf] + index * shelf_slot_size(shelf));
+}

@@ -1,0 +1,86 @@
+#include "collect/agent_launch.h"
+
+#include <fcntl.h>
+
+#include "agent/entry.h"
+#include "agent/wire.h"
+#include "base/file.h"
+#include "base/text.h"
+
+#define AGENT_FILE "libdwell-agent.so"
+
+static struct error *cannot_enter(const char *name, const char *what, const char *remedy)
+{
+    return error_new("the in-process sampler cannot enter %s: it is %s.\n%s", name, what, remedy);
+}
+
+struct error *agent_check_target(const struct collect_request *request)
+{
+    if (!agent_suits(request))
+        return error_new("the in-process sampler works only on a program that Dwell starts.\n"
+                         "Attaching, --analyze-system and --cpu-mask need perf events: leave "
+                         "out sampling-mode=sw.");
+    const char *name = request->arguments[0];
+    bool is_elsewhere = request->working_folder && strchr(name, '/') && access(name, F_OK) != 0;
+    AUTO_FREE char *path = is_elsewhere ? path_within(request->working_folder, name) : NULL;
+    switch (program_kind_of(path ?: name, program_search_path())) {
+    case PROGRAM_STATIC:
+        /* The loader has no loader of its own, yet it preloads. */
+        if (starts_with(path_name(name), "ld-linux"))
+            return NULL;
+        return cannot_enter(name, "statically linked",
+                            "Link it dynamically (Go: -ldflags=-linkmode=external), or sample it "
+                            "with perf events.");
+    case PROGRAM_PRIVILEGED:
+        return cannot_enter(name, "set-user-ID, set-group-ID or has file capabilities",
+                            "Profile a plain copy of it, or run Dwell as its owner.");
+    case PROGRAM_FOREIGN:
+        return cannot_enter(name, "32-bit, or for another processor",
+                            "Build it for x86-64, or sample it with perf events.");
+    case PROGRAM_MUSL:
+        return cannot_enter(name, "linked against musl",
+                            "Link it against glibc, or sample it with perf events.");
+    default:
+        return NULL;
+    }
+}
+
+static struct error *find_agent(char **path)
+{
+    static const char *const places[] = {AGENT_FILE, "../lib/dwell/" AGENT_FILE};
+    AUTO_FREE char *program = realpath("/proc/self/exe", NULL);
+    AUTO_FREE char *folder = path_folder(program ?: "");
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        AUTO_FREE char *place = path_join(folder, places[i]);
+        if (access(place, R_OK) == 0) {
+            *path = TAKE(place);
+            return NULL;
+        }
+    }
+    return error_new("the in-process sampler needs " AGENT_FILE ", which is missing.\n"
+                     "Copy it from Dwell's build or installation into %s",
+                     folder);
+}
+
+static char *extended(const char *variable, const char *item)
+{
+    const char *list = getenv(variable) ?: "";
+    return string_format("%s=%s%s%s", variable, list, *list ? ":" : "", item);
+}
+
+struct error *agent_environment(const char *address, string_vector *environment, int *held)
+{
+    AUTO_FREE char *path = NULL;
+    TRY(find_agent(&path));
+    /* The loader would split or expand the path at these. */
+    if (strpbrk(path, " :$")) {
+        if ((*held = open(path, O_RDONLY | O_CLOEXEC)) < 0)
+            return error_from_errno("cannot open %s", path);
+        free(path);
+        path = string_format("/proc/%d/fd/%d", getpid(), *held);
+    }
+    vector_push(environment, extended(PRELOAD_VARIABLE, path));
+    vector_push(environment, extended("ASAN_OPTIONS", SANITIZER_OPTION));
+    vector_push(environment, string_format(WIRE_VARIABLE "=%s", address));
+    return NULL;
+}

@@ -1,0 +1,30 @@
+/* Turns the agent's messages into the pipeline's events. The program may have written anything. */
+#pragma once
+
+#include "agent/wire.h"
+#include "base/intern.h"
+#include "collect/pipeline.h"
+
+/* Zero it and set the first two. */
+struct agent_decoder {
+    struct pipeline *pipeline;
+    struct wire *wire;
+    uint64_t last_time, next_look_at_maps;
+    bool missed_a_caller;
+    struct map exec_threads; /* by process */
+    struct intern_table file_keys;
+    string_vector file_paths; /* by key */
+    struct buffer window;
+};
+
+struct agent_message {
+    struct wire_message head; /* a private copy, like the body */
+    struct bytes body;
+    const _Atomic uint32_t *slot_state;
+    bool is_outdated; /* its process is known to have changed its code, or ended, since */
+};
+
+void agent_decode(struct agent_decoder *decoder, struct agent_message *message);
+/* Ends the threads that went without a word: those killed, and those of programs without agent. */
+void agent_find_ended(struct agent_decoder *decoder);
+void agent_decoder_deinit(struct agent_decoder *decoder);
