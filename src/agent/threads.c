@@ -176,7 +176,8 @@ EXPORTED int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
 EXPORTED int thrd_create(thrd_t *thread, thrd_start_t function, void *argument)
 {
     struct thread_home *home = prepare_thread(NULL, function, argument);
-    int outcome = NEXT(thrd_create)(thread, home ? (void *)run_thread : function, home ?: argument);
+    int outcome = NEXT(thrd_create)(thread, home ? (thrd_start_t)(void *)run_thread : function,
+                                    home ?: argument);
     if (home && outcome != thrd_success)
         home_destroy(home);
     return outcome;

@@ -45,21 +45,16 @@ struct error *agent_check_target(const struct collect_request *request)
     }
 }
 
-static struct error *find_agent(char **path)
+/* NULL if it is missing. */
+static char *find_agent(const char *folder)
 {
     static const char *const places[] = {AGENT_FILE, "../lib/dwell/" AGENT_FILE};
-    AUTO_FREE char *program = realpath("/proc/self/exe", NULL);
-    AUTO_FREE char *folder = path_folder(program ?: "");
     for (size_t i = 0; i < COUNT_OF(places); i++) {
         AUTO_FREE char *place = path_join(folder, places[i]);
-        if (access(place, R_OK) == 0) {
-            *path = TAKE(place);
-            return NULL;
-        }
+        if (access(place, R_OK) == 0)
+            return TAKE(place);
     }
-    return error_new("the in-process sampler needs " AGENT_FILE ", which is missing.\n"
-                     "Copy it from Dwell's build or installation into %s",
-                     folder);
+    return NULL;
 }
 
 static char *extended(const char *variable, const char *item)
@@ -70,8 +65,13 @@ static char *extended(const char *variable, const char *item)
 
 struct error *agent_environment(const char *address, string_vector *environment, int *held)
 {
-    AUTO_FREE char *path = NULL;
-    TRY(find_agent(&path));
+    AUTO_FREE char *program = realpath("/proc/self/exe", NULL);
+    AUTO_FREE char *folder = path_folder(program ?: "");
+    AUTO_FREE char *path = find_agent(folder);
+    if (!path)
+        return error_new("the in-process sampler needs " AGENT_FILE ", which is missing.\n"
+                         "Copy it from Dwell's build or installation into %s",
+                         folder);
     /* The loader would split or expand the path at these. */
     if (strpbrk(path, " :$")) {
         if ((*held = open(path, O_RDONLY | O_CLOEXEC)) < 0)

@@ -203,23 +203,24 @@ static uint64_t scheduler_tick(void)
     return from_timespec(resolution);
 }
 
+/* Linux lets processes attach to a removed segment for as long as one holds it. */
+static struct wire *attach_and_remove(int segment)
+{
+    void *place = shmat(segment, NULL, 0);
+    shmctl(segment, IPC_RMID, NULL);
+    return (intptr_t)place == -1 ? NULL : place;
+}
+
 static struct error *open_wire(struct agent_source *source, const struct collect_request *request)
 {
     int segment = shmget(IPC_PRIVATE, sizeof(struct wire), IPC_CREAT | SHM_NORESERVE | 0600);
-    void *place = segment < 0 ? NULL : shmat(segment, NULL, 0);
-    struct error *error =
-        place && (intptr_t)place != -1
-            ? NULL
-            : error_advise(error_from_errno("cannot share memory with the program"),
-                           "The in-process sampler needs a System V segment of %zu MB. Check the "
-                           "limits: ipcs -lm",
-                           sizeof(struct wire) / MIB + 1);
-    /* Linux lets processes attach to a removed segment for as long as one holds it. */
-    if (segment >= 0)
-        shmctl(segment, IPC_RMID, NULL);
-    TRY(error);
+    struct wire *wire = source->wire = segment < 0 ? NULL : attach_and_remove(segment);
+    if (!wire)
+        return error_advise(error_from_errno("cannot share memory with the program"),
+                            "The in-process sampler needs a System V segment of %zu MB. Check the "
+                            "limits: ipcs -lm",
+                            sizeof(struct wire) / MIB + 1);
 
-    struct wire *wire = source->wire = place;
     struct stat pid_namespace;
     wire->cookie = clock_read(CLOCK_REALTIME);
     wire->interval = source->source.interval;

@@ -123,3 +123,9 @@ def test_a_stuck_collector_does_not_hold_up_a_deep_program(user):
 def test_a_paused_collection_takes_no_samples(user):
     result = sample(user, user.build("lifecycle.c"), options=["--start-paused"])
     assert result.summary()["samples"] == 0
+
+
+def test_go(user):
+    source = user.tools / "programs/goroutines.go"
+    user.run("go", "build", "-ldflags=-linkmode=external", "-o", "go", source)
+    assert sample(user, "./go").stacks().share("main.worker", "main.leaf") > 0.8
