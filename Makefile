@@ -34,7 +34,7 @@ sanitize:
 	@scripts/install-packages build test
 	@$(call tree,sanitize,-DDWELL_SANITIZE=ON -DDWELL_TESTS=ON)
 	@ninja -C out/sanitize
-	DWELL_BUILD=out/sanitize $(PYTEST) tests/e2e -m 'not release_only' $(TESTS)
+	DWELL_BUILD=out/sanitize $(PYTEST) tests/e2e -n 2 -m 'not release_only' $(TESTS)
 
 lint:
 	@scripts/install-packages build test lint

@@ -4,6 +4,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
+import agent
 import answering
 import collecting
 import error_bars
@@ -17,6 +18,7 @@ SECTIONS = {
     "answer": answering.time_to_tree,
     "start": collecting.start_up,
     "crowd": collecting.crowd,
+    "agent": agent.in_process,
     "dwarf": reading.large_binary,
     "samples": reading.many_samples,
     "errors": error_bars.experiment,

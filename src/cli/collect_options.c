@@ -9,8 +9,6 @@
 #include "collect/running.h"
 
 #define LONGEST_TIME_SECONDS 1e9
-#define DEFAULT_DATA_LIMIT_MB 500
-#define LEAST_DATA_LIMIT_MB 0.05
 
 const struct analysis_type analysis_types[] = {
     {"hotspots", "hs", "Where the CPU time goes, and from which callers", "hotspots", SAMPLER_AUTO},
@@ -132,15 +130,11 @@ static struct error *read_extent(const struct command_line *line, struct collect
 {
     TRY(read_seconds(line, OPTION_DURATION, &request->duration));
     TRY(read_seconds(line, OPTION_RESUME_AFTER, &request->resume_after));
-    TRY(read_seconds(line, OPTION_RING_BUFFER, &request->kept_time));
     request->starts_paused = request->resume_after || (option_is_on(line, OPTION_START_PAUSED) &&
                                                        !option_value(line, OPTION_RESUME_AFTER));
-    double megabytes = DEFAULT_DATA_LIMIT_MB;
-    TRY(option_number(line, OPTION_DATA_LIMIT, 0, 1e9, &megabytes));
-    if (megabytes > 0 && megabytes < LEAST_DATA_LIMIT_MB)
-        return error_new("--data-limit must be 0, for none, or at least %g MB.",
-                         LEAST_DATA_LIMIT_MB);
-    request->data_limit = (uint64_t)(megabytes * MIB);
+    if (option_value(line, OPTION_DATA_LIMIT))
+        warn("this version has no size limit, so --data-limit is ignored and the whole run is "
+             "kept.");
     return NULL;
 }
 

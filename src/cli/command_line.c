@@ -264,7 +264,7 @@ struct error *option_number(const struct command_line *line, enum option_id id, 
     AUTO_FREE char *name = string_format("--%s", options[id].name);
     const char *unit = equal(options[id].value, "PERCENT")   ? "%"
                        : equal(options[id].value, "SECONDS") ? "s"
-                       : equal(options[id].value, "MB")      ? "MB"
+
                                                              : "";
     return text ? parse_number(name, text, unit, least, most, number) : NULL;
 }

@@ -32,10 +32,7 @@ struct collect_request {
     enum sampler_choice sampler;
     uint64_t interval;
     bool starts_paused;
-    /* For these four, 0 is none. */
-    uint64_t duration, resume_after;
-    uint64_t data_limit; /* bytes */
-    uint64_t kept_time;  /* only this last stretch of the run */
+    uint64_t duration, resume_after; /* 0 for none */
 
     /* Told, from any thread, of what the user should know at once. */
     void (*notify)(const char *message);

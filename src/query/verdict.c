@@ -11,7 +11,6 @@
 #define NOTABLE_STACK_SHARE 0.001
 #define MOST_MODULES_NAMED 3
 #define FEWEST_USEFUL_SAMPLES 100
-#define FULL_STACK_COPY (63 * KIB)
 
 struct module_tally {
     uint32_t module;
@@ -74,13 +73,25 @@ static void tally(struct review *review)
     }
 }
 
+static bool is_in_process(const struct review *review)
+{
+    return equal(review->profile->facts.sampler, SAMPLER_NAME_IN_PROCESS);
+}
+
+static const char *collect_with(struct review *review, const char *knob)
+{
+    const struct run_facts *facts = &review->profile->facts;
+    return SAY(review, "dwell collect %s --knob %s -- %s", facts->analysis, knob,
+               text_width(facts->command) <= 40 ? facts->command : "PROGRAM");
+}
+
 static const char *collect_at(struct review *review, double factor)
 {
     const struct run_facts *facts = &review->profile->facts;
     double milliseconds = (double)facts->interval * factor / (double)MILLISECOND;
     milliseconds = MIN(MAX(milliseconds, 0.01), 1000);
-    return SAY(review, "dwell collect %s --knob sampling-interval=%g -- %s", facts->analysis,
-               milliseconds, text_width(facts->command) <= 40 ? facts->command : "PROGRAM");
+    return collect_with(review, SAY(review, "sampling-interval=%g%s", milliseconds,
+                                    is_in_process(review) ? " --knob sampling-mode=sw" : ""));
 }
 
 static void review_status(struct review *review)
@@ -129,7 +140,9 @@ static void review_status(struct review *review)
             SAY(review, "With %" PRIu64 " sample%s, the shares are rough.", run->sample_count,
                 plural(run->sample_count)),
             SAY(review, "The program used %.3f s of CPU time.", to_seconds(review->total_time)),
-            SAY(review, "Give it more work, or sample more often: %s", collect_at(review, 0.1)));
+            is_in_process(review) ? "Give it more work."
+                                  : SAY(review, "Give it more work, or sample more often: %s",
+                                        collect_at(review, 0.1)));
 }
 
 static const char *percent_of_time(struct review *review, uint64_t time)
@@ -152,7 +165,7 @@ static void review_unsampled_time(struct review *review)
         add(review,
             SAY(review, "%" PRIu64 " samples were lost; their time (%s) is under [lost].",
                 progress->lost_samples, percent_of_time(review, times[FUNCTION_LOST])),
-            "The collector could not empty the kernel's buffers in time.",
+            "The collector could not empty its buffers in time.",
             SAY(review, "Sample less often: %s", collect_at(review, 4)));
     if (progress->lost_mappings)
         add(review,
@@ -173,8 +186,7 @@ static void review_unsampled_time(struct review *review)
             SAY(review, "[unsampled] has %s.", percent_of_time(review, times[FUNCTION_UNSAMPLED])),
             "The kernel throttled the sampling rate.",
             SAY(review, "Sample less often: %s", collect_at(review, 4)));
-    else if (is_notable(review, times[FUNCTION_UNSAMPLED]) &&
-             equal(profile->facts.sampler, SAMPLER_NAME_IN_PROCESS))
+    else if (is_notable(review, times[FUNCTION_UNSAMPLED]) && is_in_process(review))
         add(review,
             SAY(review, "[unsampled] has %s.", percent_of_time(review, times[FUNCTION_UNSAMPLED])),
             "It was spent in brief threads, in starting programs, or in programs that the "
@@ -225,6 +237,14 @@ static void review_stuck_module(struct review *review, const struct module_tally
             "directives.");
 }
 
+static const char *remedy_for_cut(struct review *review)
+{
+    if (is_in_process(review))
+        return NULL;
+    return SAY(review, "The in-process sampler follows deep stacks: %s",
+               collect_with(review, "sampling-mode=sw"));
+}
+
 static void review_stacks(struct review *review)
 {
     const struct profile *profile = review->profile;
@@ -233,16 +253,14 @@ static void review_stacks(struct review *review)
     if (share)
         add(review, SAY(review, "%s: they are too deep.", share),
             SAY(review,
-                "The kernel copies the innermost %" PRIu64 " KB of a stack. Self times are right.",
+                "Only the innermost %" PRIu64 " KB of a stack is copied. Self times are right.",
                 (profile->facts.stack_copy_size + KIB / 2) / KIB),
-            profile->facts.stack_copy_size < FULL_STACK_COPY
-                ? "Allow more locked memory for a 64 KB copy, and collect again: ulimit -l 65536"
-                : "Keep large arrays off the stack (gfortran: -fmax-stack-var-size=4096).");
+            remedy_for_cut(review));
     if ((share = truncated_share(review, ends[STACK_CUT_AT_GAP])))
         add(review, SAY(review, "%s: their copy ended early.", share),
             "The kernel stops copying at a stack page that was never touched. Self times are "
             "right.",
-            "Have large local arrays touched: build with -fstack-clash-protection");
+            remedy_for_cut(review));
     if ((share = truncated_share(review, ends[STACK_SWITCHED])))
         add(review, SAY(review, "%s: their callers are on another stack.", share),
             "Handlers on a sigaltstack, and Go's runtime, switch stacks; the kernel copies only "
