@@ -20,7 +20,7 @@ def in_recorder(bench: Bench, tool: Tool, program: Command) -> float:
     """Microseconds of the tool's own CPU time for each sample, less its start-up."""
     start_up = min(bench.profile(tool(), ["true"]).tool_cpu for _ in range(bench.repeats))
     runs = [bench.profile(tool(), program) for _ in range(bench.repeats)]
-    return median(1000 * (run.tool_cpu - start_up) / run.program_cpu for run in runs)
+    return min(1000 * (run.tool_cpu - start_up) / run.program_cpu for run in runs)
 
 
 def in_program(bench: Bench, stack_bytes: int) -> dict[str, float]:
@@ -37,7 +37,8 @@ def in_program(bench: Bench, stack_bytes: int) -> dict[str, float]:
     rounds = [
         {name: stall(tool()) for name, tool in candidates.items()} for _ in range(bench.repeats)
     ]
-    return {name: median(each[name] - each["none"] for each in rounds) for name in tools(bench)}
+    least = {name: min(each[name] for each in rounds) for name in candidates}
+    return {name: least[name] - least["none"] for name in tools(bench)}
 
 
 def mean_stack_copy(bench: Bench, program: Command) -> int:

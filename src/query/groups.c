@@ -1,5 +1,7 @@
 #include "query/groups.h"
 
+#include "base/parallel.h"
+
 /* Up to this many sums, an array is quicker than a hash table. */
 #define MOST_DENSE_CELLS (8 * MIB)
 
@@ -83,19 +85,25 @@ static u32_vector number_used_cells(const struct grouping *work, uint32_t *colum
     return cells;
 }
 
-static void add_samples(struct grouping *work)
+struct summing {
+    struct grouping *grouping;
+    const uint32_t *column_of_stack;
+    size_t width, size, shares;
+    uint64_t *sums; /* `size` for each share; NULL if they would be too many */
+};
+
+static void sum_share(void *context, size_t share)
 {
-    /* A copy, whose fields the compiler can keep in registers. */
+    /* Copies, whose fields the compiler can keep in registers. */
+    const struct summing summing = *(const struct summing *)context;
+    struct grouping *work = summing.grouping;
     const struct view view = *work->view;
     const struct profile *profile = view.profile;
-    AUTO_FREE uint32_t *column_of_stack = allocate_indexes(view.stacks.count);
-    AUTO_VECTOR u32_vector cells = number_used_cells(work, column_of_stack);
-    size_t width = cells.count, size = width * work->threads.first_member.count * work->bins.count;
     uint32_t bin_count = work->bins.count;
     double bins_per_unit = (double)profile->run.time_unit / (double)work->bins.width;
     double first_bin = (double)work->bins.start / (double)work->bins.width;
-    AUTO_FREE uint64_t *sums = size <= MOST_DENSE_CELLS ? allocate(size, sizeof *sums) : NULL;
-    for (size_t i = 0, count = profile->sample_nodes.count; i < count; i++) {
+    size_t count = profile->sample_nodes.count, end = count * (share + 1) / summing.shares;
+    for (size_t i = count * share / summing.shares; i < end; i++) {
         uint32_t stack = view_sample_stack(&view, i), weight = view_sample_weight(&view, i);
         if (stack == NONE || !weight)
             continue;
@@ -104,14 +112,30 @@ static void add_samples(struct grouping *work)
             double bin = MAX(profile->sample_times.items[i] * bins_per_unit - first_bin, 0);
             lane += (uint32_t)MIN(bin, bin_count - 1);
         }
-        if (sums)
-            sums[lane * width + column_of_stack[stack]] += weight;
+        if (summing.sums)
+            summing.sums[share * summing.size + lane * summing.width +
+                         summing.column_of_stack[stack]] += weight;
         else
             add_time(work, lane, work->cell_of_stack[stack], weight);
     }
-    for (size_t i = 0; sums && i < size; i++)
+}
+
+static void add_samples(struct grouping *work)
+{
+    AUTO_FREE uint32_t *column_of_stack = allocate_indexes(work->view->stacks.count);
+    AUTO_VECTOR u32_vector cells = number_used_cells(work, column_of_stack);
+    size_t width = cells.count, size = width * work->threads.first_member.count * work->bins.count;
+    size_t shares = size <= MOST_DENSE_CELLS ? view_sample_shares(work->view, size) : 1;
+    AUTO_FREE uint64_t *sums =
+        size <= MOST_DENSE_CELLS ? allocate(shares * size, sizeof *sums) : NULL;
+    parallel_for(shares, sum_share,
+                 &(struct summing){work, column_of_stack, width, size, shares, sums});
+    for (size_t i = 0; sums && i < size; i++) {
+        for (size_t share = 1; share < shares; share++)
+            sums[i] += sums[share * size + i];
         if (sums[i])
             add_time(work, (uint32_t)(i / width), cells.items[i % width], sums[i]);
+    }
 }
 
 static int by_most_time(const void *a, const void *b)

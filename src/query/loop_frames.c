@@ -90,16 +90,12 @@ uint32_t add_loop_frames(struct view *view, uint32_t first)
     return shown;
 }
 
-void sum_loop_operations(struct view *view)
+void sum_loop_operations(struct view *view, const uint64_t *node_times)
 {
     const struct profile *profile = view->profile;
-    AUTO_FREE uint64_t *times = allocate(profile->nodes.count, sizeof *times);
-    for (size_t i = 0; i < profile->sample_nodes.count; i++)
-        if (view_sample_stack(view, i) != NONE)
-            times[profile->sample_nodes.items[i]] += view_sample_weight(view, i);
     for (size_t i = 1; i < profile->nodes.count; i++) {
         struct location_loop own = view->loops.of_location[profile->nodes.items[i].location];
         if (own.loop < LOOPS_UNKNOWN)
-            view->loops.loops.items[own.loop].times[own.operation] += times[i];
+            view->loops.loops.items[own.loop].times[own.operation] += node_times[i];
     }
 }

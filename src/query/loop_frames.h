@@ -13,4 +13,4 @@ void add_loop_functions(struct view *view);
 uint32_t add_loop_frames(struct view *view, uint32_t first);
 
 /* Sums the shown samples into each loop's `times`. */
-void sum_loop_operations(struct view *view);
+void sum_loop_operations(struct view *view, const uint64_t *node_times);

@@ -1,8 +1,12 @@
 #include "query/view.h"
 
+#include "base/parallel.h"
 #include "query/keys.h"
 #include "query/loop_frames.h"
 #include "query/runtime.h"
+
+#define LEAST_SAMPLES_PER_SHARE 200000
+#define SAMPLES_PER_SUM 8
 
 struct frame_range {
     uint32_t first, count; /* outermost first; with a count of 0, `first` stands in for them */
@@ -121,21 +125,49 @@ static void apply_filters(struct view *view)
             view->stack_of_node[i] = NONE;
 }
 
-static void sum_samples(struct view *view)
+struct summing {
+    const struct view *view;
+    size_t shares;
+    uint64_t *times; /* for each share, by node; then what it left out */
+};
+
+static void sum_share(void *context, size_t share)
 {
-    const struct profile *profile = view->profile;
+    const struct summing *work = context;
+    const struct view view = *work->view;
+    size_t count = view.profile->sample_nodes.count, left_out = view.profile->nodes.count;
+    const uint32_t *nodes = view.profile->sample_nodes.items;
+    uint64_t *times = work->times + share * (left_out + 1);
+    for (size_t i = count * share / work->shares, end = count * (share + 1) / work->shares; i < end;
+         i++)
+        times[view_sample_stack(&view, i) == NONE ? left_out : nodes[i]] +=
+            view_sample_weight(&view, i);
+}
+
+/* Gives the time by node, which the caller frees. */
+static uint64_t *sum_samples(struct view *view)
+{
+    size_t nodes = view->profile->nodes.count, shares = view_sample_shares(view, nodes);
+    uint64_t *times = allocate(shares * (nodes + 1), sizeof *times);
+    parallel_for(shares, sum_share, &(struct summing){view, shares, times});
+    for (size_t i = nodes + 1; i < shares * (nodes + 1); i++)
+        times[i % (nodes + 1)] += times[i];
     view->self_times = allocate(view->stacks.count, sizeof *view->self_times);
-    uint64_t total = 0, unfiltered = 0;
-    for (size_t i = 0; i < profile->sample_nodes.count; i++) {
-        uint32_t stack = view_sample_stack(view, i), weight = view_sample_weight(view, i);
-        unfiltered += weight;
-        if (stack != NONE) {
-            view->self_times[stack] += weight;
-            total += weight;
-        }
+    for (size_t i = 0; i < nodes; i++) {
+        if (times[i])
+            view->self_times[view->stack_of_node[i]] += times[i];
+        view->total_time += times[i];
     }
-    view->total_time = total;
-    view->unfiltered_time = unfiltered;
+    view->unfiltered_time = view->total_time + times[nodes];
+    return times;
+}
+
+size_t view_sample_shares(const struct view *view, size_t sums)
+{
+    size_t worthwhile = view->profile->sample_nodes.count /
+                        (LEAST_SAMPLES_PER_SHARE + sums * SAMPLES_PER_SUM),
+           width = parallel_width();
+    return MIN(MAX(worthwhile, 1), width);
 }
 
 void view_init(struct view *view, const struct profile *profile, const struct view_options *options)
@@ -151,9 +183,9 @@ void view_init(struct view *view, const struct profile *profile, const struct vi
         add_loop_functions(view);
     add_stacks(view);
     apply_filters(view);
-    sum_samples(view);
+    AUTO_FREE uint64_t *node_times = sum_samples(view);
     if (options->loop_mode != LOOPS_HIDDEN)
-        sum_loop_operations(view);
+        sum_loop_operations(view, node_times);
 }
 
 void view_deinit(struct view *view)

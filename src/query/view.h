@@ -115,5 +115,8 @@ static inline const struct found_loop *view_loop(const struct view *view, uint32
     return index < view->loops.loops.count ? &view->loops.loops.items[index] : NULL;
 }
 
+/* Among how many threads to share the samples, if each needs that many sums of its own. */
+size_t view_sample_shares(const struct view *view, size_t sums);
+
 /* By stack: its own time and that of all that it calls. The caller frees it. */
 uint64_t *view_total_times(const struct view *view);
