@@ -61,8 +61,10 @@ static inline uint64_t cursor_fixed(struct cursor *in, size_t size)
 
 static inline int64_t cursor_fixed_signed(struct cursor *in, size_t size)
 {
-    unsigned unused_bits = 64 - 8 * (unsigned)size;
-    return size ? (int64_t)(cursor_fixed(in, size) << unused_bits) >> unused_bits : 0;
+    uint64_t value = cursor_fixed(in, size);
+    if (size && size < sizeof value && (value >> (8 * size - 1) & 1))
+        value |= UINT64_MAX << 8 * size;
+    return (int64_t)value;
 }
 
 static inline uint8_t cursor_u8(struct cursor *in)

@@ -4,7 +4,8 @@
 #include "binary/elf_file.h"
 #include "unwind/rule.h"
 
-/* Follows the instructions from the address to a return. False if no path leads to one. */
+/* Follows the instructions from the address to a return. If none is reached, the draft is left
+ * alone. */
 bool code_draft_rule(const struct elf_file *file, uint64_t address, struct rule_draft *draft);
 
 /* The rule for code that keeps a frame pointer. */

@@ -55,17 +55,14 @@ static void draft_without_tables(struct rule_source *source, uint64_t address, b
     /* Inside sigreturn, the PC is just past the trampoline's last instruction. */
     if (!is_return && draft_from_tables(source, address - 1, draft) && draft->kind == RULE_SIGNAL)
         return;
+    code_draft_frame_pointer_rule(draft);
     if (is_return && is_go_program(file))
-        code_draft_frame_pointer_rule(draft); /* every Go function that calls has one */
-    else if (is_return && !code_follows_call(file, resume) &&
-             draft_from_tables(source, resume, draft))
+        return; /* every Go function that calls has a frame pointer */
+    if (is_return && !code_follows_call(file, resume) && draft_from_tables(source, resume, draft))
         draft->kind = RULE_PLANTED; /* makecontext does this */
-    else if (code_draft_rule(file, resume, draft))
-        return;
-    else if (file->header.e_entry && address - file->header.e_entry < ENTRY_STUB_SIZE)
+    else if (!code_draft_rule(file, resume, draft) && file->header.e_entry &&
+             address - file->header.e_entry < ENTRY_STUB_SIZE)
         draft->kind = RULE_OUTERMOST;
-    else
-        code_draft_frame_pointer_rule(draft);
 }
 
 static const struct unwind_rule *keep(struct rule_draft *draft, struct intern_table *rules)

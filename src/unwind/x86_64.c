@@ -277,7 +277,8 @@ bool code_draft_rule(const struct elf_file *file, uint64_t address, struct rule_
     }
     vector_deinit(&search.pending);
     map_deinit(&search.visited);
-    draft->kind = is_after_clone(file, address) ? RULE_AFTER_CLONE : RULE_FROM_CODE;
+    if (found)
+        draft->kind = is_after_clone(file, address) ? RULE_AFTER_CLONE : RULE_FROM_CODE;
     return found;
 }
 
