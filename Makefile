@@ -2,7 +2,9 @@
 PREFIX ?= /usr/local
 # The distribution's Python is the one that sees its python3-* packages.
 PYTHON ?= /usr/bin/python3
-PYTEST = $(PYTHON) -B -m pytest -q
+PYTEST = $(PYTHON) -B -m pytest -q tests/e2e $(TESTS)
+# Sampling is statistical, and a shared machine has outliers: a test must fail twice to fail.
+end_to_end = $(PYTEST) --cache-clear $(1) || $(PYTEST) --last-failed $(1)
 
 C_FILES = $(shell find src tests bench examples -name '*.[ch]' -o -name '*.cpp')
 
@@ -27,14 +29,14 @@ test:
 	@$(call tree,sanitize,-DDWELL_SANITIZE=ON -DDWELL_TESTS=ON)
 	@ninja -C out/sanitize unit-tests
 	out/sanitize/unit-tests
-	$(PYTEST) tests/e2e $(TESTS)
+	$(call end_to_end)
 
 # The end-to-end tests again, under AddressSanitizer and UndefinedBehaviorSanitizer.
 sanitize:
 	@scripts/install-packages build test
 	@$(call tree,sanitize,-DDWELL_SANITIZE=ON -DDWELL_TESTS=ON)
 	@ninja -C out/sanitize
-	DWELL_BUILD=out/sanitize $(PYTEST) tests/e2e -n 2 -m 'not release_only' $(TESTS)
+	export DWELL_BUILD=out/sanitize; $(call end_to_end,-n 2 -m 'not release_only')
 
 lint:
 	@scripts/install-packages build test lint

@@ -265,7 +265,8 @@ def test_the_difference_is_by_function_across_rebuilds(rebuilt):
         "Difference:CPU Time",
     ]
     assert float(rows[0]["Difference:CPU Time"]) == approx(-0.1, rel=0.15)
-    assert [row["Function"] for row in rows[:2] if row["Significant"] == "yes"] == ["castor"]
+    significant = {row["Function"]: row["Significant"] for row in rows}
+    assert (significant["castor"], significant["pollux"]) == ("yes", "no")
 
 
 def test_fail_if_slower_does_not_pass_what_it_cannot_judge(rebuilt):
