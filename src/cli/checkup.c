@@ -76,14 +76,13 @@ static bool check_sampler(struct output *output, const char *subject, const char
 {
     CLEANUP(scratch_deinit) struct scratch scratch = {0};
     AUTO_FREE char *detail = NULL;
-    AUTO_FREE char *stem = path_within(getenv("TMPDIR") ?: P_tmpdir, "dwell-doctor");
-    trouble = trouble ?: scratch_init_folder(&scratch, stem) ?: try_sampler(scratch.path, mode, &detail);
+    trouble = trouble ?: scratch_init_temporary(&scratch, "dwell-doctor") ?: try_sampler(scratch.path, mode, &detail);
     bool works = !trouble;
     write_finding(output, subject, trouble, detail);
     return works;
 }
 
-/* The events are opened, and never switched on. */
+/* The events are opened and closed again, and take no samples. */
 static struct error *try_perf_events(struct collect_request request, struct source *facts)
 {
     request.interval = MILLISECOND;

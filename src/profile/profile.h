@@ -138,10 +138,5 @@ static inline const char *profile_text(const struct profile *profile, text_id of
     return profile->strings.items + offset;
 }
 
-static inline bool stands_for_unsampled_time(enum function_kind kind)
-{
-    return kind >= FUNCTION_KERNEL;
-}
-
 const char *run_status_name(enum run_status status);
 void profile_deinit(struct profile *profile);

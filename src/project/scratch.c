@@ -50,6 +50,13 @@ struct error *scratch_init_folder(struct scratch *scratch, const char *stem)
     return NULL;
 }
 
+struct error *scratch_init_temporary(struct scratch *scratch, const char *name)
+{
+    const char *temporary = getenv("TMPDIR");
+    AUTO_FREE char *stem = path_within(temporary && *temporary ? temporary : "/tmp", name);
+    return scratch_init_folder(scratch, stem);
+}
+
 void scratch_deinit(struct scratch *scratch)
 {
     if (!scratch->path)

@@ -11,9 +11,7 @@
 static struct error *working_copy_init(struct working_copy *copy, const char *name)
 {
     *copy = (struct working_copy){0};
-    const char *temporary = getenv("TMPDIR");
-    AUTO_FREE char *stem = path_within(temporary && *temporary ? temporary : "/tmp", "dwell");
-    TRY(error_advise(scratch_init_folder(&copy->folder, stem), ROOM_ADVICE));
+    TRY(error_advise(scratch_init_temporary(&copy->folder, "dwell"), ROOM_ADVICE));
     copy->name = string_copy(name);
     result_redirect(copy->name, copy->folder.path);
     return NULL;
