@@ -157,6 +157,15 @@ def exported(result, form, *options):
     return Stacks(sum(threads.values(), Counter()))
 
 
+def without_modules(stacks):
+    """Some formats add the module to a name that two share: `_start`, if the loader was sampled."""
+    module = re.compile(r" \[(export_mix|\S+\.so[.\d]*|\[vdso\])\]$")
+    plain = Stacks()
+    for stack, seconds in stacks.items():
+        plain[tuple(module.sub("", name) for name in stack)] += seconds
+    return plain
+
+
 @each_format
 def test_functions_keep_their_names_and_times(mix, form):
     stacks = exported(mix, form)
@@ -183,7 +192,7 @@ def test_functions_keep_their_names_and_times(mix, form):
     ids=" ".join,
 )
 def test_it_agrees_with_the_reports(mix, form, options):
-    stacks, reported = exported(mix, form, *options), mix.times(*options)
+    stacks, reported = without_modules(exported(mix, form, *options)), mix.times(*options)
     assert stacks.total() == approx(reported.total(), abs=1e-6 * len(reported))
     assert stacks.total() > 0.1
     for stack, seconds in mix.stacks(*options).items():
