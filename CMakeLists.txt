@@ -121,3 +121,8 @@ if(DWELL_TESTS)
   add_executable(unit-tests ${unit_sources})
   target_link_libraries(unit-tests cli analyzer cmocka)
 endif()
+
+file(GLOB parts CONFIGURE_DEPENDS cmake/*.cmake)
+foreach(part ${parts})
+  include(${part})
+endforeach()

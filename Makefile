@@ -64,3 +64,5 @@ install: all
 
 clean:
 	rm -rf build out
+
+include $(wildcard make/*.mk)
