@@ -1,15 +1,10 @@
-/*
- * The kernel, without the C library. Sanitizers and other preloaded libraries replace its
- * functions, and errno is the program's.
- */
+/* What agent/arch.h needs of x86-64. */
 #pragma once
 
-#include <sys/syscall.h>
 #include <ucontext.h>
 
 #include "unwind/rule.h"
 
-/* Gives minus the error's number on failure. */
 static inline long kernel_call(long number, long a, long b, long c, long d, long e, long f)
 {
     register long r10 __asm__("r10") = d, r8 __asm__("r8") = e, r9 __asm__("r9") = f;
@@ -19,9 +14,6 @@ static inline long kernel_call(long number, long a, long b, long c, long d, long
                      : "rcx", "r11", "memory");
     return number;
 }
-#define KERNEL_PADDED(number, a, b, c, d, e, f, ...)                                               \
-    kernel_call(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
-#define KERNEL(...) KERNEL_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0)
 
 static inline void copy_bytes(void *to, uint64_t from, size_t size)
 {
@@ -38,19 +30,28 @@ static inline void read_registers(const ucontext_t *context, uint64_t *registers
         registers[i] = (uint64_t)context->uc_mcontext.gregs[places[i]];
 }
 
-#define ACTION_HAS_RESTORER 0x04000000
+/* Only the registers that a caller can still need get their values. */
+static inline __attribute__((always_inline)) void read_own_registers(uint64_t *registers)
+{
+    __asm__ volatile("mov %%rbx, 3 * 8(%0)\nmov %%rbp, 6 * 8(%0)\nmov %%rsp, 7 * 8(%0)\n"
+                     "mov %%r12, 12 * 8(%0)\nmov %%r13, 13 * 8(%0)\nmov %%r14, 14 * 8(%0)\n"
+                     "mov %%r15, 15 * 8(%0)\nlea 0(%%rip), %%rax\nmov %%rax, 16 * 8(%0)"
+                     :
+                     : "r"(registers)
+                     : "rax", "memory");
+}
 
-struct kernel_action {
-    void *handler;
-    uint64_t flags;
-    void (*restorer)(void);
-    uint64_t mask;
-};
+static inline void spin_pause(void)
+{
+    __builtin_ia32_pause();
+}
 
 /* Unwinders know a signal frame by these very bytes, if no table covers the one before. */
 #define DEFINE_SIGNAL_RETURN(name)                                                                 \
     __asm__(".pushsection .text\nnop\n" #name ": movq $15, %rax\nsyscall\n.popsection");           \
     __attribute__((visibility("hidden"))) void name(void)
 
-/* Binds a function to its first version, which every glibc has. */
-#define USE_OLDEST(name) __asm__(".symver " #name "," #name "@GLIBC_2.2.5")
+#define FIRST_GLIBC "GLIBC_2.2.5"
+#define LARGEST_PAGE (4 * KIB)
+
+#include "agent/arch.h"
