@@ -1,18 +1,12 @@
 #include "query/groups.h"
 
 #include "base/parallel.h"
+#include "query/sample_sums.h"
 
 /* Up to this many sums, an array is quicker than a hash table. */
 #define MOST_DENSE_CELLS (8 * MIB)
 
-/* Frames, or threads, that the keys cannot tell apart. */
-struct classes {
-    uint32_t *of_member;
-    u32_vector first_member;
-};
-
-static struct classes classify(const struct view *view, const struct key_list *keys,
-                               bool of_threads)
+struct classes classify(const struct view *view, const struct key_list *keys, bool of_threads)
 {
     size_t count = of_threads ? view->profile->threads.count : view->frames.count;
     struct classes classes = {.of_member = allocate(count, sizeof(uint32_t))};
@@ -38,7 +32,7 @@ static struct classes classify(const struct view *view, const struct key_list *k
     return classes;
 }
 
-static void classes_deinit(struct classes *classes)
+void classes_deinit(struct classes *classes)
 {
     free(classes->of_member);
     vector_deinit(&classes->first_member);
@@ -71,71 +65,94 @@ static void add_time(struct grouping *work, uint32_t lane, uint32_t cell, uint64
 }
 
 /* Numbers just the cells that have time, so that the sums stay in the processor's cache. */
-static u32_vector number_used_cells(const struct grouping *work, uint32_t *column_of_stack)
+static u32_vector number_used_cells(const struct grouping *work, uint32_t *column_of_node)
 {
+    const struct view *view = work->view;
     u32_vector cells = {0};
     AUTO_FREE uint32_t *column_of_cell =
         allocate_indexes(work->frames.first_member.count * ACTIVITY_COUNT);
-    for (size_t i = 0; i < work->view->stacks.count; i++) {
-        uint32_t *column = &column_of_cell[work->cell_of_stack[i]];
-        if (*column == NONE && work->view->self_times[i])
-            *column = vector_push(&cells, work->cell_of_stack[i]);
-        column_of_stack[i] = *column;
+    for (size_t i = 0; i < view->profile->nodes.count; i++) {
+        uint32_t stack = view->stack_of_node[i];
+        if (stack == NONE || !view->self_times[stack])
+            continue;
+        uint32_t *column = &column_of_cell[work->cell_of_stack[stack]];
+        if (*column == NONE)
+            *column = vector_push(&cells, work->cell_of_stack[stack]);
+        column_of_node[i] = *column;
     }
     return cells;
 }
 
 struct summing {
     struct grouping *grouping;
-    const uint32_t *column_of_stack;
+    const uint32_t *column_of_node, *cell_of_column;
     size_t width, size, shares;
     uint64_t *sums; /* `size` for each share; NULL if they would be too many */
 };
 
-static void sum_share(void *context, size_t share)
+static void sum_block(const struct summing *summing, struct sample_range range,
+                      uint64_t *restrict sums)
 {
-    /* Copies, whose fields the compiler can keep in registers. */
-    const struct summing summing = *(const struct summing *)context;
-    struct grouping *work = summing.grouping;
-    const struct view view = *work->view;
-    const struct profile *profile = view.profile;
+    struct grouping *work = summing->grouping;
+    const struct view *view = work->view;
+    const struct profile *profile = view->profile;
     uint32_t bin_count = work->bins.count;
     double bins_per_unit = (double)profile->run.time_unit / (double)work->bins.width;
     double first_bin = (double)work->bins.start / (double)work->bins.width;
-    size_t count = profile->sample_nodes.count, end = count * (share + 1) / summing.shares;
-    for (size_t i = count * share / summing.shares; i < end; i++) {
-        uint32_t stack = view_sample_stack(&view, i), weight = view_sample_weight(&view, i);
-        if (stack == NONE || !weight)
+    for (size_t i = range.first; i < range.end; i++) {
+        uint32_t time = profile->sample_times.items[i], thread = profile->sample_threads.items[i];
+        if (time < view->first_time || time > view->last_time || !view->thread_is_shown[thread])
             continue;
-        uint32_t lane = work->threads.of_member[profile->sample_threads.items[i]] * bin_count;
-        if (bin_count > 1) {
-            double bin = MAX(profile->sample_times.items[i] * bins_per_unit - first_bin, 0);
-            lane += (uint32_t)MIN(bin, bin_count - 1);
-        }
-        if (summing.sums)
-            summing.sums[share * summing.size + lane * summing.width +
-                         summing.column_of_stack[stack]] += weight;
+        uint32_t column = summing->column_of_node[profile->sample_nodes.items[i]];
+        uint64_t weight = view_sample_weight(view, i);
+        if (column == NONE || !weight)
+            continue;
+        uint32_t lane = work->threads.of_member[thread] * bin_count;
+        if (bin_count > 1)
+            lane += (uint32_t)MIN(MAX(time * bins_per_unit - first_bin, 0), bin_count - 1);
+        if (sums)
+            sums[lane * summing->width + column] += weight;
         else
-            add_time(work, lane, work->cell_of_stack[stack], weight);
+            add_time(work, lane, summing->cell_of_column[column], weight);
     }
+}
+
+static void sum_share(void *context, size_t share)
+{
+    const struct summing *summing = context;
+    const struct view *view = summing->grouping->view;
+    for (size_t block = share; block < sample_block_count(view); block += summing->shares)
+        sum_block(summing, samples_of_block(view, block, view->first_time, view->last_time),
+                  summing->sums ? summing->sums + share * summing->size : NULL);
 }
 
 static void add_samples(struct grouping *work)
 {
-    AUTO_FREE uint32_t *column_of_stack = allocate_indexes(work->view->stacks.count);
-    AUTO_VECTOR u32_vector cells = number_used_cells(work, column_of_stack);
+    AUTO_FREE uint32_t *column_of_node = allocate_indexes(work->view->profile->nodes.count);
+    AUTO_VECTOR u32_vector cells = number_used_cells(work, column_of_node);
     size_t width = cells.count, size = width * work->threads.first_member.count * work->bins.count;
     size_t shares = size <= MOST_DENSE_CELLS ? view_sample_shares(work->view, size) : 1;
     AUTO_FREE uint64_t *sums =
         size <= MOST_DENSE_CELLS ? allocate(shares * size, sizeof *sums) : NULL;
     parallel_for(shares, sum_share,
-                 &(struct summing){work, column_of_stack, width, size, shares, sums});
+                 &(struct summing){work, column_of_node, cells.items, width, size, shares, sums});
     for (size_t i = 0; sums && i < size; i++) {
         for (size_t share = 1; share < shares; share++)
             sums[i] += sums[share * size + i];
         if (sums[i])
             add_time(work, (uint32_t)(i / width), cells.items[i % width], sums[i]);
     }
+}
+
+static void add_stacks(struct grouping *work)
+{
+    size_t count = work->frames.first_member.count * ACTIVITY_COUNT;
+    AUTO_FREE uint64_t *sums = allocate(count, sizeof *sums);
+    for (size_t i = 0; i < work->view->stacks.count; i++)
+        sums[work->cell_of_stack[i]] += work->view->self_times[i];
+    for (uint32_t cell = 0; cell < count; cell++)
+        if (sums[cell])
+            add_time(work, 0, cell, sums[cell]);
 }
 
 static int by_most_time(const void *a, const void *b)
@@ -159,9 +176,7 @@ struct groups group_samples_in_bins(const struct view *view, const struct key_li
     if (work.threads.first_member.count > 1 || bins.count > 1)
         add_samples(&work);
     else
-        for (size_t i = 0; i < view->stacks.count; i++)
-            if (view->self_times[i])
-                add_time(&work, 0, cells[i], view->self_times[i]);
+        add_stacks(&work);
     vector_sort(&work.groups, by_most_time);
 
     classes_deinit(&work.frames);

@@ -27,6 +27,15 @@ struct time_bins {
     uint32_t count;
 };
 
+/* Frames, or threads, that the keys cannot tell apart. */
+struct classes {
+    uint32_t *of_member;
+    u32_vector first_member;
+};
+
+struct classes classify(const struct view *view, const struct key_list *keys, bool of_threads);
+void classes_deinit(struct classes *classes);
+
 struct groups group_samples(const struct view *view, const struct key_list *keys);
 struct groups group_samples_in_bins(const struct view *view, const struct key_list *keys,
                                     struct time_bins bins);

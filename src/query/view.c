@@ -4,6 +4,7 @@
 #include "query/keys.h"
 #include "query/loop_frames.h"
 #include "query/runtime.h"
+#include "query/sample_sums.h"
 
 #define LEAST_SAMPLES_PER_SHARE 200000
 #define SAMPLES_PER_SUM 8
@@ -81,9 +82,9 @@ static void add_stacks(struct view *view)
         for (uint32_t j = 0; j < kept; j++)
             states[i].stack = vector_push(&view->stacks, {states[i].stack, range.first + j});
         /* With no user's frame to charge, the time stays where it is. */
-        view->stack_of_node[i] = states[i].stack != NONE
-                                     ? states[i].stack
-                                     : vector_push(&view->stacks, {NONE, range.first});
+        view->unfiltered_stack_of_node[i] = states[i].stack != NONE
+                                                ? states[i].stack
+                                                : vector_push(&view->stacks, {NONE, range.first});
     }
 }
 
@@ -114,7 +115,12 @@ static void apply_filters(struct view *view)
     view->last_time = (uint32_t)MIN((options->end_time - 1) / unit, UINT32_MAX);
     for (uint32_t i = 0; i < profile->threads.count; i++)
         view->thread_is_shown[i] = passes_filters(view, (struct subject){view, NULL, i});
-    if (!options->filters.count)
+    memcpy(view->stack_of_node, view->unfiltered_stack_of_node,
+           profile->nodes.count * sizeof *view->stack_of_node);
+    bool filters_frames = false;
+    vector_for (filter, &options->filters)
+        filters_frames |= !filter->key->is_of_thread;
+    if (!filters_frames)
         return;
     AUTO_FREE bool *frame_is_shown = allocate(view->frames.count, sizeof *frame_is_shown);
     for (size_t i = 0; i < view->frames.count; i++)
@@ -125,41 +131,30 @@ static void apply_filters(struct view *view)
             view->stack_of_node[i] = NONE;
 }
 
-struct summing {
-    const struct view *view;
-    size_t shares;
-    uint64_t *times; /* for each share, by node; then what it left out */
-};
-
-static void sum_share(void *context, size_t share)
+static void sum_stacks(struct view *view)
 {
-    const struct summing *work = context;
-    const struct view view = *work->view;
-    size_t count = view.profile->sample_nodes.count, left_out = view.profile->nodes.count;
-    const uint32_t *nodes = view.profile->sample_nodes.items;
-    uint64_t *times = work->times + share * (left_out + 1);
-    for (size_t i = count * share / work->shares, end = count * (share + 1) / work->shares; i < end;
-         i++)
-        times[view_sample_stack(&view, i) == NONE ? left_out : nodes[i]] +=
-            view_sample_weight(&view, i);
+    AUTO_FREE uint64_t *node_times = sum_shown_samples(view);
+    memset(view->self_times, 0, view->stacks.count * sizeof *view->self_times);
+    uint64_t total = 0;
+    for (size_t i = 0; i < view->profile->nodes.count; i++) {
+        if (view->stack_of_node[i] == NONE)
+            node_times[i] = 0;
+        else
+            view->self_times[view->stack_of_node[i]] += node_times[i];
+        total += node_times[i];
+    }
+    view->total_time = total;
+    if (view->options->loop_mode == LOOPS_HIDDEN)
+        return;
+    vector_for (loop, &view->loops.loops)
+        memset(loop->times, 0, sizeof loop->times);
+    sum_loop_operations(view, node_times);
 }
 
-/* Gives the time by node, which the caller frees. */
-static uint64_t *sum_samples(struct view *view)
+void view_filter_again(struct view *view)
 {
-    size_t nodes = view->profile->nodes.count, shares = view_sample_shares(view, nodes);
-    uint64_t *times = allocate(shares * (nodes + 1), sizeof *times);
-    parallel_for(shares, sum_share, &(struct summing){view, shares, times});
-    for (size_t i = nodes + 1; i < shares * (nodes + 1); i++)
-        times[i % (nodes + 1)] += times[i];
-    view->self_times = allocate(view->stacks.count, sizeof *view->self_times);
-    for (size_t i = 0; i < nodes; i++) {
-        if (times[i])
-            view->self_times[view->stack_of_node[i]] += times[i];
-        view->total_time += times[i];
-    }
-    view->unfiltered_time = view->total_time + times[nodes];
-    return times;
+    apply_filters(view);
+    sum_stacks(view);
 }
 
 size_t view_sample_shares(const struct view *view, size_t sums)
@@ -175,17 +170,17 @@ void view_init(struct view *view, const struct profile *profile, const struct vi
     *view = (struct view){
         .profile = profile,
         .options = options,
-        .stack_of_node = allocate_indexes(profile->nodes.count),
+        .unfiltered_stack_of_node = allocate_indexes(profile->nodes.count),
+        .stack_of_node = allocate(profile->nodes.count, sizeof(uint32_t)),
         .thread_is_shown = allocate(profile->threads.count, sizeof(bool)),
     };
     add_functions(view);
     if (options->loop_mode != LOOPS_HIDDEN)
         add_loop_functions(view);
     add_stacks(view);
-    apply_filters(view);
-    AUTO_FREE uint64_t *node_times = sum_samples(view);
-    if (options->loop_mode != LOOPS_HIDDEN)
-        sum_loop_operations(view, node_times);
+    view->self_times = allocate(view->stacks.count, sizeof *view->self_times);
+    sum_all_samples(view);
+    view_filter_again(view);
 }
 
 void view_deinit(struct view *view)
@@ -193,6 +188,9 @@ void view_deinit(struct view *view)
     vector_deinit(&view->functions);
     vector_deinit(&view->frames);
     vector_deinit(&view->stacks);
+    free(view->unfiltered_stack_of_node);
+    free(view->whole_times);
+    free(view->blocks);
     free(view->stack_of_node);
     free(view->thread_is_shown);
     free(view->self_times);

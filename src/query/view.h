@@ -63,6 +63,11 @@ struct view {
     VECTOR(struct view_frame) frames;
     VECTOR(struct view_stack) stacks;
 
+    /* What no filter changes. */
+    uint32_t *unfiltered_stack_of_node;
+    uint64_t *whole_times; /* by node */
+    struct sample_block *blocks;
+
     /* The samples that pass the filters. */
     uint32_t *stack_of_node; /* NONE if its samples are filtered out */
     bool *thread_is_shown;
@@ -78,6 +83,8 @@ struct view {
 void view_init(struct view *view, const struct profile *profile,
                const struct view_options *options);
 void view_deinit(struct view *view);
+/* After a change to the filters or the times in its options, and to nothing else there. */
+void view_filter_again(struct view *view);
 
 /* The sample's stack, or NONE if it is filtered out. */
 static inline uint32_t view_sample_stack(const struct view *view, size_t sample)
