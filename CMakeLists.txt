@@ -12,6 +12,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_definitions(_GNU_SOURCE DWELL_VERSION="${PROJECT_VERSION}")
 add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wno-format-nonliteral -g -ffunction-sections
                     -fdata-sections -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=)
+# A plain char is unsigned on AArch64 otherwise.
+add_compile_options(-fsigned-char)
 add_link_options(-Wl,--gc-sections)
 include_directories(src)
 if(DWELL_STRICT)
@@ -76,16 +78,6 @@ add_library(analyzer STATIC ${analyzer_sources})
 target_include_directories(analyzer SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/generated)
 target_link_libraries(analyzer PUBLIC ${analyzer_libraries} collector ${CMAKE_DL_LIBS})
 
-# The disassembler has no static archive. A copy goes with the program, which loads it on demand.
-find_library(LIBRARY_Zydis Zydis)
-if(NOT LIBRARY_Zydis)
-  message(FATAL_ERROR "libZydis.so is missing. To install it: scripts/install-packages build")
-endif()
-get_filename_component(zydis_file ${LIBRARY_Zydis} REALPATH)
-string(REGEX MATCH "libZydis\\.so\\.[0-9]+\\.[0-9]+" zydis_name ${zydis_file})
-set_source_files_properties(src/code/x86_64_disassemble.c PROPERTIES COMPILE_DEFINITIONS
-                            ZYDIS_LIBRARY="${zydis_name}")
-
 sources_of(cli_sources cli)
 list(FILTER cli_sources EXCLUDE REGEX "main\\.c$")
 add_library(cli STATIC ${cli_sources})
@@ -94,9 +86,23 @@ add_executable(dwell src/cli/main.c)
 target_link_libraries(dwell cli analyzer)
 set_target_properties(dwell PROPERTIES BUILD_WITH_INSTALL_RPATH ON
                       INSTALL_RPATH "$ORIGIN;$ORIGIN/../lib/dwell")
-add_custom_command(TARGET dwell POST_BUILD COMMAND ${CMAKE_COMMAND} -E copy_if_different
-                   ${zydis_file} $<TARGET_FILE_DIR:dwell>/${zydis_name})
-install(FILES ${zydis_file} DESTINATION lib/dwell RENAME ${zydis_name})
+
+# A copy of the library goes with the program, which loads it on demand by the name in `macro`.
+function(loaded_on_demand name source macro)
+  find_library(LIBRARY_${name} lib${name}.so)
+  if(NOT LIBRARY_${name})
+    message(FATAL_ERROR "lib${name}.so is missing. To install it: scripts/install-packages build")
+  endif()
+  get_filename_component(file ${LIBRARY_${name}} REALPATH)
+  execute_process(COMMAND ${CMAKE_READELF} --dynamic ${file} OUTPUT_VARIABLE facts)
+  string(REGEX MATCH "lib${name}\\.so[.0-9]*" soname "${facts}")
+  set_source_files_properties(${source} PROPERTIES COMPILE_DEFINITIONS ${macro}="${soname}")
+  add_custom_command(TARGET dwell POST_BUILD COMMAND ${CMAKE_COMMAND} -E copy_if_different ${file}
+                     $<TARGET_FILE_DIR:dwell>/${soname})
+  install(FILES ${file} DESTINATION lib/dwell RENAME ${soname})
+endfunction()
+loaded_on_demand(Zydis src/code/x86_64_disassemble.c ZYDIS_LIBRARY)
+loaded_on_demand(capstone src/code/aarch64_disassemble.c CAPSTONE_LIBRARY)
 
 add_executable(dwell-collect src/cli/collector_main.c)
 target_link_libraries(dwell-collect cli collector)

@@ -2,9 +2,12 @@
 
 #include "base/cursor.h"
 #include "base/text.h"
+#include "binary/aarch64_decode.h"
 #include "binary/x86_64_decode.h"
 
 #define ENDBR64 (X86_TWO_BYTE + 0x1e)
+#define A64_PAGE_SIZE 4096
+#define A64_LONGEST_PLT_ENTRY 32
 
 static bool decode_at(const struct elf_file *file, uint64_t address, struct x86_instruction *out)
 {
@@ -68,12 +71,52 @@ static uint64_t entry_size(const struct elf_file *file, const struct elf_section
     return is_bare ? 8 : 16;
 }
 
+static struct a64_instruction a64_at(const struct elf_file *file, uint64_t address)
+{
+    return a64_decode(elf_file_bytes_at(file, address));
+}
+
+/* Entries vary in size with the linker and its protections. Each ends in a jump, and padding. */
+static struct plt_entry a64_plt_entry(const struct elf_file *file,
+                                      const struct symbol_table *symbols,
+                                      const struct elf_section *section, uint64_t address)
+{
+    uint64_t start = address & ~(uint64_t)(A64_SIZE - 1);
+    uint64_t first = MAX(section->header.sh_addr, subtract_or_zero(start, A64_LONGEST_PLT_ENTRY));
+    while (start > first && a64_at(file, start).kind == A64_PADDING)
+        start -= A64_SIZE;
+    while (start > first && a64_at(file, start - A64_SIZE).kind != A64_JUMP &&
+           a64_at(file, start - A64_SIZE).kind != A64_PADDING)
+        start -= A64_SIZE;
+
+    struct plt_entry entry = {.range = {start, start}};
+    uint64_t page = 0;
+    for (bool has_jumped = false; entry.range.end < start + A64_LONGEST_PLT_ENTRY;
+         entry.range.end += A64_SIZE) {
+        struct a64_instruction instruction = a64_at(file, entry.range.end);
+        if (has_jumped && instruction.kind != A64_PADDING)
+            break;
+        has_jumped |= instruction.kind == A64_JUMP;
+        if (instruction.kind == A64_PAGE)
+            page =
+                entry.range.end / A64_PAGE_SIZE * A64_PAGE_SIZE + (uint64_t)instruction.immediate;
+        else if (instruction.kind == A64_LOAD)
+            entry.target = target_by_slot(file, symbols, page + (uint64_t)instruction.immediate);
+    }
+    entry.range.end = MAX(entry.range.end, address + 1);
+    return entry;
+}
+
 bool plt_entry_at(const struct elf_file *file, const struct symbol_table *symbols, uint64_t address,
                   struct plt_entry *entry)
 {
     const struct elf_section *section = elf_file_code_section_at(file, address);
     if (!section || (!starts_with(section->name, ".plt") && !equal(section->name, ".iplt")))
         return false;
+    if (file->header.e_machine == EM_AARCH64) {
+        *entry = a64_plt_entry(file, symbols, section, address);
+        return true;
+    }
     uint64_t size = entry_size(file, section);
     uint64_t start = address - (address - section->header.sh_addr) % size;
     *entry = (struct plt_entry){.range = {start, start + size}};
@@ -92,35 +135,49 @@ bool plt_entry_at(const struct elf_file *file, const struct symbol_table *symbol
     return true;
 }
 
-static bool is_direct_jump(const struct x86_instruction *instruction)
+/* What an instruction of either processor does with control. */
+struct transfer {
+    size_t length;
+    uint64_t target; /* of a direct jump or branch; else 0 */
+    bool is_conditional, is_landing;
+};
+
+static struct transfer transfer_of(uint16_t machine, uint64_t address, struct bytes code)
 {
-    return instruction->opcode == 0xe9 || instruction->opcode == 0xeb;
+    if (machine == EM_AARCH64) {
+        struct a64_instruction a64 = a64_decode(code);
+        return (struct transfer){A64_SIZE,
+                                 a64_jumps_directly(&a64) ? address + (uint64_t)a64.immediate : 0,
+                                 a64.kind == A64_BRANCH, a64_is_landing(&a64)};
+    }
+    struct x86_instruction x86;
+    if (machine != EM_X86_64 || !x86_decode(code, &x86))
+        return (struct transfer){.length = 1};
+    bool is_conditional = x86_is_conditional_jump(&x86);
+    bool jumps = is_conditional || x86.opcode == 0xe9 || x86.opcode == 0xeb;
+    return (struct transfer){x86.length, jumps ? address + x86.length + (uint64_t)x86.immediate : 0,
+                             is_conditional, x86.opcode == ENDBR64};
 }
 
 uint64_t stub_target(const struct elf_file *file, uint64_t address)
 {
-    struct x86_instruction instruction;
+    struct transfer transfer;
     do {
-        if (!decode_at(file, address, &instruction))
-            return 0;
-        address += instruction.length;
-    } while (instruction.opcode == ENDBR64);
-    return is_direct_jump(&instruction) ? address + (uint64_t)instruction.immediate : 0;
+        transfer = transfer_of(file->header.e_machine, address, elf_file_bytes_at(file, address));
+        address += transfer.length;
+    } while (transfer.is_landing);
+    return transfer.is_conditional ? 0 : transfer.target;
 }
 
 void find_backward_branches(const struct elf_file *file, struct address_range range,
                             struct address_ranges *spans)
 {
     struct cursor code = cursor_over(elf_file_bytes_at(file, range.start));
-    struct x86_instruction instruction;
-    for (uint64_t at = range.start;
-         file->header.e_machine == EM_X86_64 && at < range.end && cursor_remaining(&code);
-         at += cursor_take(&code, instruction.length).size) {
-        if (!x86_decode((struct bytes){code.at, cursor_remaining(&code)}, &instruction))
-            instruction = (struct x86_instruction){.length = 1};
-        uint64_t target = at + instruction.length + (uint64_t)instruction.immediate;
-        if ((is_direct_jump(&instruction) || x86_is_conditional_jump(&instruction)) &&
-            target >= range.start && target <= at)
-            vector_push(spans, {target, at});
+    for (uint64_t at = range.start; at < range.end && cursor_remaining(&code);) {
+        struct transfer transfer = transfer_of(file->header.e_machine, at,
+                                               (struct bytes){code.at, cursor_remaining(&code)});
+        if (transfer.target && transfer.target >= range.start && transfer.target <= at)
+            vector_push(spans, {transfer.target, at});
+        at += cursor_take(&code, transfer.length).size;
     }
 }

@@ -1,4 +1,4 @@
-/* Where code only passes control on: stubs and branches. Only x86-64 code is understood. */
+/* Where code only passes control on: stubs and branches. For x86-64 and AArch64. */
 #pragma once
 
 #include "binary/symbol_table.h"

@@ -2,13 +2,16 @@
 
 #include <elf.h>
 
+#include "code/aarch64.h"
 #include "code/x86_64.h"
 
 const struct architecture *architecture_of(const struct module_code *code)
 {
     static const struct architecture x86_64 = {x86_64_append, x86_64_load_disassembler,
                                                x86_64_write, x86_64_classify};
-    return code->machine == EM_X86_64 ? &x86_64 : NULL;
+    static const struct architecture aarch64 = {aarch64_append, aarch64_load_disassembler,
+                                                aarch64_write, aarch64_classify};
+    return code->machine == EM_X86_64 ? &x86_64 : code->machine == EM_AARCH64 ? &aarch64 : NULL;
 }
 
 void instructions_add_piece(struct instructions *list, const struct architecture *architecture,

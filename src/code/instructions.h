@@ -31,9 +31,11 @@ struct instructions {
 enum operation {
     OPERATION_OTHER, /* scalar and vector loops both have these: counting, jumps, register copies */
     OPERATION_SCALAR,
+    OPERATION_VECTOR_64,
     OPERATION_VECTOR_128,
     OPERATION_VECTOR_256,
     OPERATION_VECTOR_512,
+    OPERATION_VECTOR_SCALABLE, /* only the processor knows its width */
     OPERATION_COUNT,
 };
 

@@ -8,7 +8,7 @@ static enum operation prevailing(const size_t counts[OPERATION_COUNT], size_t to
     size_t vectors = total - counts[OPERATION_OTHER] - counts[OPERATION_SCALAR];
     if (vectors < counts[OPERATION_SCALAR] || vectors * MOST_INSTRUCTIONS_PER_VECTOR < total)
         return OPERATION_SCALAR;
-    enum operation widest = OPERATION_VECTOR_512;
+    enum operation widest = OPERATION_COUNT - 1;
     while (!counts[widest])
         widest--;
     return widest;

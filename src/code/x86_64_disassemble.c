@@ -1,9 +1,9 @@
-/* Zydis is loaded when first needed, so that no other command pays for it. */
 #include <Zydis/Zydis.h>
 #include <dlfcn.h>
 #include <pthread.h>
 
 #include "base/text.h"
+#include "code/disassembler.h"
 #include "code/x86_64.h"
 
 #define ZYDIS_FUNCTIONS(X)                                                                         \
@@ -44,10 +44,7 @@ struct error *x86_64_load_disassembler(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, load);
-    return zydis.failure ? error_new("cannot load the disassembler: %s\n"
-                                     "Keep " ZYDIS_LIBRARY " beside dwell, as it is in build/.",
-                                     zydis.failure)
-                         : NULL;
+    return disassembler_error(ZYDIS_LIBRARY, zydis.failure);
 }
 
 struct decoded {
@@ -74,8 +71,7 @@ void x86_64_write(struct buffer *out, const struct instruction *instruction)
         buffer_text(out, text);
         return;
     }
-    AUTO_FREE char *digits = hex_encode(instruction->bytes);
-    buffer_format(out, "(unknown: %s)", digits);
+    write_unknown(out, instruction);
 }
 
 static enum operation operation_on(const ZydisDecodedOperand *operand)

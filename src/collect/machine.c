@@ -28,12 +28,43 @@ static char *line_after(const char *path, const char *key)
     return value;
 }
 
+/* An Arm kernel gives only the numbers of the maker and the part. */
+static char *arm_processor(void)
+{
+    static const struct {
+        unsigned maker, part;
+        const char *name;
+    } known[] = {
+        {0x41, 0xd03, "Arm Cortex-A53"},   {0x41, 0xd04, "Arm Cortex-A35"},
+        {0x41, 0xd05, "Arm Cortex-A55"},   {0x41, 0xd07, "Arm Cortex-A57"},
+        {0x41, 0xd08, "Arm Cortex-A72"},   {0x41, 0xd09, "Arm Cortex-A73"},
+        {0x41, 0xd0b, "Arm Cortex-A76"},   {0x41, 0xd41, "Arm Cortex-A78"},
+        {0x41, 0xd42, "Arm Cortex-A78AE"}, {0x41, 0xd0c, "Arm Neoverse N1"},
+        {0x41, 0xd49, "Arm Neoverse N2"},  {0x41, 0xd8e, "Arm Neoverse N3"},
+        {0x41, 0xd40, "Arm Neoverse V1"},  {0x41, 0xd4f, "Arm Neoverse V2"},
+        {0x41, 0xd84, "Arm Neoverse V3"},  {0x46, 0x001, "Fujitsu A64FX"},
+        {0xc0, 0xac3, "AmpereOne"},
+    };
+    AUTO_FREE char *maker = line_after("/proc/cpuinfo", "CPU implementer");
+    AUTO_FREE char *part = line_after("/proc/cpuinfo", "CPU part");
+    if (!maker || !part)
+        return NULL;
+    for (size_t i = 0; i < COUNT_OF(known); i++)
+        if (known[i].maker == strtoul(maker, NULL, 0) && known[i].part == strtoul(part, NULL, 0))
+            return string_copy(known[i].name);
+    return string_format("AArch64 part %s of maker %s", part, maker);
+}
+
 void machine_describe(struct run_facts *facts, struct arena *strings)
 {
     struct utsname names;
     uname(&names);
     AUTO_FREE char *distribution = line_after("/etc/os-release", "PRETTY_NAME");
     AUTO_FREE char *processor = line_after("/proc/cpuinfo", "model name");
+    if (equal(names.machine, "aarch64")) {
+        free(processor);
+        processor = arm_processor();
+    }
     facts->host = arena_string(strings, names.nodename);
     facts->architecture = arena_string(strings, names.machine);
     facts->system = arena_format(strings, "%s%s%s %s", distribution ? distribution : "",

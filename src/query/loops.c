@@ -140,9 +140,10 @@ struct vector_use vector_use_of(const struct found_loop *loop)
 {
     struct vector_use use = {.time = loop->times[OPERATION_SCALAR]};
     uint64_t most = 0;
-    for (unsigned i = OPERATION_VECTOR_128; i < OPERATION_COUNT; i++) {
+    for (unsigned i = OPERATION_VECTOR_64; i < OPERATION_COUNT; i++) {
         use.vector_time += loop->times[i];
-        use.width = loop->times[i] > most ? 128u << (i - OPERATION_VECTOR_128) : use.width;
+        if (loop->times[i] > most)
+            use.width = i == OPERATION_VECTOR_SCALABLE ? 0 : 64u << (i - OPERATION_VECTOR_64);
         most = MAX(most, loop->times[i]);
     }
     use.time += use.vector_time;

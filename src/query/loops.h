@@ -35,6 +35,6 @@ void found_loops_deinit(struct found_loops *found);
 /* Of a loop's own instructions, without those of the loops and calls in it. */
 struct vector_use {
     uint64_t time, vector_time;
-    unsigned width; /* in bits, of the vectors with the most time; 0 if there are none */
+    unsigned width; /* in bits, of the vectors with the most time; 0 if none or scalable */
 };
 struct vector_use vector_use_of(const struct found_loop *loop);

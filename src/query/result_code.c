@@ -16,9 +16,10 @@ struct error *find_architecture(const struct module_code *code, const char *modu
         if (piece->bytes.count)
             return (*architecture = architecture_of(code))
                        ? NULL
-                       : error_new("%s is not x86-64 code (its ELF machine is %u), so its "
-                                   "assembly and loops cannot be shown.",
-                                   module_name, code->machine);
+                       : error_new(
+                             "%s is not x86-64 code, nor AArch64 (its ELF machine is %u), so its "
+                             "assembly and loops cannot be shown.",
+                             module_name, code->machine);
     return error_new("the result holds no code of %s, so its assembly and loops cannot be shown.\n"
                      "If it has a binary, give that one's folder: dwell finalize --search-dir DIR",
                      module_name);

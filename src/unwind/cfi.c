@@ -83,9 +83,13 @@ static enum rule_kind translate(Dwarf_Frame *frame, struct rule_draft *draft)
 
     if (dwarf_frame_register(frame, return_column, storage, &ops, &count) != 0)
         return RULE_UNKNOWN;
-    if (!count)
-        return ops ? RULE_OUTERMOST : RULE_UNKNOWN;
-    if (!add_move(draft, REGISTER_PC, ops, count))
+    if (!count && ops)
+        return RULE_OUTERMOST;
+    /* A link register that was never saved still holds the return address. */
+    if (!count && return_column >= 0 && return_column < REGISTER_PC)
+        rule_draft_add(draft,
+                       (struct unwind_move){.target = REGISTER_PC, .base = (uint8_t)return_column});
+    else if (!add_move(draft, REGISTER_PC, ops, count))
         return RULE_UNKNOWN;
 
     /* A register with no rule keeps its value: hand-written code relies on that for any of them. */

@@ -6,7 +6,12 @@
 
 /* Follows the instructions from the address to a return. If none is reached, the draft is left
  * alone. */
-bool code_draft_rule(const struct elf_file *file, uint64_t address, struct rule_draft *draft);
+bool code_draft_rule(const struct elf_file *file, uint64_t address, bool is_return,
+                     struct rule_draft *draft);
+
+/* Replaces the draft where the instructions at the address know better than any table. */
+void code_correct_rule(const struct elf_file *file, uint64_t address, bool is_return,
+                       struct rule_draft *draft);
 
 /* The rule for code that keeps a frame pointer. */
 void code_draft_frame_pointer_rule(struct rule_draft *draft);

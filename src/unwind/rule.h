@@ -5,6 +5,8 @@
 
 #if defined(__x86_64__)
 #include "unwind/x86_64.h"
+#elif defined(__aarch64__)
+#include "unwind/aarch64.h"
 #else
 #error "Dwell cannot unwind stacks on this architecture."
 #endif

@@ -60,7 +60,7 @@ static void draft_without_tables(struct rule_source *source, uint64_t address, b
         return; /* every Go function that calls has a frame pointer */
     if (is_return && !code_follows_call(file, resume) && draft_from_tables(source, resume, draft))
         draft->kind = RULE_PLANTED; /* makecontext does this */
-    else if (!code_draft_rule(file, resume, draft) && file->header.e_entry &&
+    else if (!code_draft_rule(file, resume, is_return, draft) && file->header.e_entry &&
              address - file->header.e_entry < ENTRY_STUB_SIZE)
         draft->kind = RULE_OUTERMOST;
 }
@@ -85,12 +85,15 @@ const struct unwind_rule *rule_source_find(struct rule_source *source, uint64_t 
                                            bool is_return, struct intern_table *rules)
 {
     struct rule_draft draft;
-    if (!source->file)
+    if (!source->file) {
         code_draft_frame_pointer_rule(&draft);
-    else if (source->file->header.e_machine != UNWIND_ELF_MACHINE)
+    } else if (source->file->header.e_machine != UNWIND_ELF_MACHINE) {
         draft.kind = RULE_UNKNOWN;
-    else if (!draft_from_tables(source, address, &draft))
-        draft_without_tables(source, address, is_return, &draft);
+    } else {
+        if (!draft_from_tables(source, address, &draft))
+            draft_without_tables(source, address, is_return, &draft);
+        code_correct_rule(source->file, address + is_return, is_return, &draft);
+    }
     return keep(&draft, rules);
 }
 

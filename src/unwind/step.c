@@ -132,10 +132,30 @@ static enum step_outcome restore_in_general(const struct unwind_rule *rule,
     return STEP_DONE;
 }
 
+/* The frame pointer points at the slot where this frame saved its caller's. */
+static bool recover_stack_pointer(const struct unwind_rule *rule, uint64_t *values)
+{
+    const struct unwind_move *cfa = rule->moves, *end = cfa + rule->move_count;
+    if (!cfa->is_expression && cfa->base != REGISTER_SP)
+        return true;
+    for (const struct unwind_move *move = cfa + 2; move < end; move++) {
+        if (move->target != REGISTER_FP || !move->loads || move->is_expression || cfa->loads ||
+            cfa->is_expression)
+            continue;
+        uint64_t lower_bound = values[REGISTER_SP] - SP_IS_LOWER_BOUND;
+        values[REGISTER_SP] = values[REGISTER_FP] - (uint64_t)move->offset -
+                              (move->base == REGISTER_CFA ? (uint64_t)cfa->offset : 0);
+        return values[REGISTER_SP] >= lower_bound;
+    }
+    return false;
+}
+
 enum step_outcome unwind_step(const struct unwind_rule *rule, const struct stack_copy *stack,
                               struct registers *registers)
 {
     uint64_t *values = registers->values;
+    if ((values[REGISTER_SP] & SP_IS_LOWER_BOUND) && !recover_stack_pointer(rule, values))
+        return STEP_IMPLAUSIBLE;
     uint64_t old_sp = values[REGISTER_SP], old_pc = values[REGISTER_PC];
     enum step_outcome outcome = compute(rule, rule->moves, stack, registers, &values[REGISTER_CFA]);
     if (outcome != STEP_DONE)
@@ -144,8 +164,9 @@ enum step_outcome unwind_step(const struct unwind_rule *rule, const struct stack
                                    : restore_in_general(rule, stack, registers);
     if (outcome != STEP_DONE)
         return values[REGISTER_CFA] < old_sp ? STEP_IMPLAUSIBLE : outcome;
+    values[REGISTER_PC] = plain_code_address(values[REGISTER_PC]);
 
-    /* A handler may run on another stack. Equal is fine: vfork keeps its return in a register. */
+    /* A handler may run on another stack. Equal is fine: the return may be in a register. */
     bool climbed = values[REGISTER_SP] > old_sp ||
                    (values[REGISTER_SP] == old_sp && values[REGISTER_PC] != old_pc);
     return climbed || rule->kind == RULE_SIGNAL ? STEP_DONE : STEP_IMPLAUSIBLE;

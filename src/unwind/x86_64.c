@@ -1,16 +1,10 @@
-/*
- * Start-up stubs, lld's and mold's PLT, the tail of clone and much hand-written assembly have no
- * unwind tables. Their rule is found by running the instructions symbolically as far as a return:
- * the stack pointer there, in terms of today's registers, is the place of the return address.
- */
+/* What the instructions of x86-64 do to a frame. */
 #include "unwind/code.h"
 
-#include "base/map.h"
-#include "binary/x86_64_decode.h"
+#if defined(__x86_64__)
 
-#define MOST_INSTRUCTIONS 4000
-#define MOST_SLOTS 12
-#define WORD 8
+#include "binary/x86_64_decode.h"
+#include "unwind/paths.h"
 
 /* As the processor numbers them. */
 enum {
@@ -38,71 +32,16 @@ static const uint8_t dwarf_numbers[MACHINE_REGISTERS] = {
 };
 static const unsigned callee_saved = 1 << 3 | 1 << RBP | 0xf << 12;
 
-/* A value in terms of the registers at the start: base + offset, or the word there. */
-struct value {
-    bool known, loaded;
-    uint8_t base;
-    int64_t offset;
-};
-
-struct path {
-    uint64_t address;
-    struct value registers[MACHINE_REGISTERS];
-    struct {
-        struct value place, content;
-    } slots[MOST_SLOTS]; /* stack words written along the way */
-    size_t slot_count;
-    bool just_called;
-};
-
-enum progress {
-    GOES_ON,
-    RETURNS,
-    DEAD_END,
-};
-
-struct search {
-    const struct elf_file *file;
-    VECTOR(struct path) pending;
-    struct map visited;
-};
-
-static struct value plus(struct value value, int64_t amount)
-{
-    if (!value.known || value.loaded)
-        return (struct value){0};
-    value.offset += amount;
-    return value;
-}
-
-static struct value load(const struct path *path, struct value place)
-{
-    place = plus(place, 0);
-    for (size_t i = path->slot_count; place.known && i--;)
-        if (path->slots[i].place.base == place.base && path->slots[i].place.offset == place.offset)
-            return path->slots[i].content;
-    place.loaded = true;
-    return place;
-}
-
-static void store(struct path *path, struct value place, struct value content)
-{
-    if (plus(place, 0).known && path->slot_count < MOST_SLOTS) {
-        path->slots[path->slot_count].place = place;
-        path->slots[path->slot_count++].content = content;
-    }
-}
-
 static void push(struct path *path, struct value content)
 {
-    path->registers[RSP] = plus(path->registers[RSP], -WORD);
-    store(path, path->registers[RSP], content);
+    path->registers[RSP] = value_plus(path->registers[RSP], -WORD);
+    path_store(path, path->registers[RSP], content);
 }
 
 static struct value pop(struct path *path)
 {
-    struct value content = load(path, path->registers[RSP]);
-    path->registers[RSP] = plus(path->registers[RSP], WORD);
+    struct value content = path_load(path, path->registers[RSP]);
+    path->registers[RSP] = value_plus(path->registers[RSP], WORD);
     return content;
 }
 
@@ -110,7 +49,7 @@ static struct value memory_place(const struct path *path, const struct x86_instr
 {
     if (instruction->rm == X86_NO_BASE)
         return (struct value){0};
-    return plus(path->registers[instruction->rm], instruction->displacement);
+    return value_plus(path->registers[instruction->rm], instruction->displacement);
 }
 
 /* Forgets the register that an arithmetic instruction writes. */
@@ -151,15 +90,15 @@ static void move_data(struct path *path, const struct x86_instruction *instructi
         registers[instruction->reg] = memory_place(path, instruction);
     } else if (instruction->wide && opcode == 0x8b) {
         registers[instruction->reg] =
-            memory ? load(path, memory_place(path, instruction)) : registers[instruction->rm];
+            memory ? path_load(path, memory_place(path, instruction)) : registers[instruction->rm];
     } else if (instruction->wide && opcode == 0x89 && !memory) {
         registers[instruction->rm] = registers[instruction->reg];
     } else if (instruction->wide && opcode == 0x89) {
         if (callee_saved >> instruction->reg & 1 && (instruction->rm | 1) == RBP)
-            store(path, memory_place(path, instruction), registers[instruction->reg]);
+            path_store(path, memory_place(path, instruction), registers[instruction->reg]);
     } else if (instruction->wide && (opcode | 2) == 0x83 && !memory && variant % 5 == 0) {
         int64_t amount = variant == 0 ? instruction->immediate : -instruction->immediate;
-        registers[instruction->rm] = plus(registers[instruction->rm], amount);
+        registers[instruction->rm] = value_plus(registers[instruction->rm], amount);
     } else {
         clobber(path, instruction);
     }
@@ -171,15 +110,7 @@ static bool code_is(const struct elf_file *file, uint64_t address, const char *p
     return code.size >= strlen(pattern) && memcmp(code.data, pattern, strlen(pattern)) == 0;
 }
 
-static bool is_first_visit(struct search *search, uint64_t address)
-{
-    uint32_t *mark = map_slot(&search->visited, address);
-    bool first = *mark == NONE;
-    *mark = 0;
-    return first;
-}
-
-static enum progress execute(struct search *search, struct path *path)
+static enum progress execute(struct path_search *search, struct path *path)
 {
     struct x86_instruction instruction;
     uint64_t start = path->address;
@@ -201,22 +132,17 @@ static enum progress execute(struct search *search, struct path *path)
     if (opcode == 0xff && variant == 4 && instruction.rip_relative) {
         /* A tail call. The PLT's lazy-binding head has pushed two words for the resolver. */
         if (code_is(search->file, start - 6, "\xff\x35"))
-            path->registers[RSP] = plus(path->registers[RSP], (int64_t)2 * WORD);
+            path->registers[RSP] = value_plus(path->registers[RSP], (int64_t)2 * WORD);
         return RETURNS;
     }
-    if (opcode == 0xe9 || opcode == 0xeb) {
-        path->address = target;
-        return is_first_visit(search, target) ? GOES_ON : DEAD_END;
-    }
+    if (opcode == 0xe9 || opcode == 0xeb)
+        return path_jump(search, path, target);
     if ((opcode == 0xff && (variant == 4 || variant == 5)) || opcode == 0xc2 || opcode == 0xc8 ||
         opcode == 0xcc || opcode == 0xf4 || opcode == X86_TWO_BYTE + 0x0b)
         return DEAD_END;
 
     if (x86_is_conditional_jump(&instruction)) {
-        if (is_first_visit(search, target)) {
-            vector_push(&search->pending, *path);
-            vector_last(&search->pending).address = target;
-        }
+        path_branch(search, path, target);
     } else if (path->just_called) {
         for (unsigned number = 0; number < MACHINE_REGISTERS; number++)
             if (number != RSP && !(callee_saved >> number & 1))
@@ -227,25 +153,16 @@ static enum progress execute(struct search *search, struct path *path)
     return GOES_ON;
 }
 
-static void add_move(struct rule_draft *draft, uint8_t target, struct value value)
+static bool draft_from_return(struct path_search *search, struct path *path,
+                              struct rule_draft *draft)
 {
-    rule_draft_add(draft, (struct unwind_move){.target = target,
-                                               .base = dwarf_numbers[value.base],
-                                               .loads = value.loaded,
-                                               .offset = (int32_t)value.offset});
-}
-
-static bool draft_from_return(struct path *path, struct rule_draft *draft)
-{
-    struct value return_address = pop(path), cfa = path->registers[RSP];
-    if (!cfa.known || !return_address.known || cfa.offset != (int32_t)cfa.offset)
+    (void)search;
+    struct value return_address = pop(path);
+    if (!draft_frame(draft, path->registers[RSP], return_address))
         return false;
-    draft->move_count = draft->operation_count = 0;
-    add_move(draft, REGISTER_CFA, cfa);
-    add_move(draft, REGISTER_PC, return_address);
     for (unsigned number = 0; number < MACHINE_REGISTERS; number++)
-        if (callee_saved >> number & 1 && path->registers[number].known)
-            add_move(draft, dwarf_numbers[number], path->registers[number]);
+        if (callee_saved >> number & 1)
+            draft_register(draft, dwarf_numbers[number], path->registers[number]);
     return true;
 }
 
@@ -258,37 +175,33 @@ static bool is_after_clone(const struct elf_file *file, uint64_t address)
     return false;
 }
 
-bool code_draft_rule(const struct elf_file *file, uint64_t address, struct rule_draft *draft)
+bool code_draft_rule(const struct elf_file *file, uint64_t address, bool is_return,
+                     struct rule_draft *draft)
 {
-    struct search search = {.file = file};
+    struct path_search search = {file, execute, .draft_from_return = draft_from_return};
     struct path path = {.address = address, .just_called = code_follows_call(file, address)};
+    (void)is_return;
     for (unsigned number = 0; number < MACHINE_REGISTERS; number++)
-        path.registers[number] = (struct value){.known = true, .base = (uint8_t)number};
+        path.registers[number] = (struct value){.known = true, .base = dwarf_numbers[number]};
+    if (!path_search_run(search, path, draft))
+        return false;
+    draft->kind = is_after_clone(file, address) ? RULE_AFTER_CLONE : RULE_FROM_CODE;
+    return true;
+}
 
-    bool found = false;
-    for (int budget = MOST_INSTRUCTIONS; budget && !found; budget--) {
-        enum progress progress = execute(&search, &path);
-        if (progress == GOES_ON)
-            continue;
-        found = progress == RETURNS && draft_from_return(&path, draft);
-        if (!search.pending.count)
-            break;
-        path = search.pending.items[--search.pending.count];
-    }
-    vector_deinit(&search.pending);
-    map_deinit(&search.visited);
-    if (found)
-        draft->kind = is_after_clone(file, address) ? RULE_AFTER_CLONE : RULE_FROM_CODE;
-    return found;
+/* Compilers' tables are right at every instruction here, and the C library's cover signals. */
+void code_correct_rule(const struct elf_file *file, uint64_t address, bool is_return,
+                       struct rule_draft *draft)
+{
+    (void)file, (void)address, (void)is_return, (void)draft;
 }
 
 void code_draft_frame_pointer_rule(struct rule_draft *draft)
 {
+    struct path path = {.registers[RSP] = {.known = true, .base = REGISTER_RBP}};
+    path.registers[RBP] = pop(&path);
+    draft_from_return(NULL, &path, draft);
     draft->kind = RULE_FRAME_POINTER;
-    draft->move_count = draft->operation_count = 0;
-    add_move(draft, REGISTER_CFA, (struct value){.base = RBP, .offset = (int64_t)2 * WORD});
-    add_move(draft, REGISTER_PC, (struct value){.base = RBP, .offset = WORD, .loaded = true});
-    add_move(draft, REGISTER_RBP, (struct value){.base = RBP, .loaded = true});
 }
 
 bool code_follows_call(const struct elf_file *file, uint64_t address)
@@ -303,3 +216,5 @@ bool code_follows_call(const struct elf_file *file, uint64_t address)
     }
     return false;
 }
+
+#endif

@@ -1,6 +1,8 @@
 /* The registers of x86-64, by their DWARF numbers. */
 #pragma once
 
+#include <stdint.h>
+
 enum {
     REGISTER_RAX,
     REGISTER_RDX,
@@ -25,3 +27,12 @@ enum {
 };
 
 #define UNWIND_ELF_MACHINE 62 /* EM_X86_64 */
+#define UNWIND_MACHINE_NAME "x86-64"
+
+/* A frame pointer always shows where its frame ends. */
+#define SP_IS_LOWER_BOUND 0
+
+static inline uint64_t plain_code_address(uint64_t return_address)
+{
+    return return_address;
+}

@@ -57,7 +57,7 @@ TEST(rules_read_from_code_agree_with_the_tables)
             bool is_padding =
                 instruction.opcode == 0x90 || instruction.opcode == X86_TWO_BYTE + 0x1f;
             if (is_padding || random_below(10) || !cfi_draft_rule(table, at, &truth) ||
-                truth.kind != RULE_TABLE || !code_draft_rule(file, at, &found) ||
+                truth.kind != RULE_TABLE || !code_draft_rule(file, at, false, &found) ||
                 found.moves[0].base != truth.moves[0].base)
                 continue;
             compared++;

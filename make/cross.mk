@@ -1,0 +1,30 @@
+# The collector and the agent for the other architecture, in build/MACHINE.
+OTHER_MACHINE := $(if $(filter aarch64,$(shell uname -m)),x86_64,aarch64)
+OTHER_DEBIAN := $(if $(filter aarch64,$(OTHER_MACHINE)),arm64,amd64)
+# Debian's libraries for it, unpacked and not installed.
+OTHER_ROOT = $(CURDIR)/out/$(OTHER_MACHINE)-root
+CROSS_OPTIONS = -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=$(OTHER_MACHINE) \
+	-DCMAKE_C_COMPILER=$(OTHER_MACHINE)-linux-gnu-gcc -DCMAKE_SYSROOT='$(OTHER_ROOT)' \
+	-DCMAKE_FIND_ROOT_PATH_MODE_PROGRAM=NEVER -DCMAKE_FIND_ROOT_PATH_MODE_LIBRARY=ONLY
+
+.PHONY: cross cross-all
+
+cross:
+	@scripts/install-packages build cross
+	@scripts/unpack-packages $(OTHER_DEBIAN) '$(OTHER_ROOT)' \
+		$$(scripts/install-packages --list build | grep -e '-dev$$')
+	@$(call tree,$(OTHER_MACHINE),$(CROSS_OPTIONS))
+	@ninja -C out/$(OTHER_MACHINE) dwell-collect dwell-agent
+	@install -D -C -t build/$(OTHER_MACHINE) \
+		$(addprefix out/$(OTHER_MACHINE)/,dwell-collect libdwell-agent.so)
+
+# dwell itself too, which lets the tests open results on the other architecture.
+cross-all: cross
+	@ninja -C out/$(OTHER_MACHINE)
+
+# What the tests boot under QEMU.
+.PHONY: guest
+guest: cross
+	@scripts/unpack-packages arm64 out/guest linux-image-cloud-arm64 busybox-static libc6 musl-dev
+
+test: guest
