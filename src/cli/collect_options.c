@@ -9,6 +9,8 @@
 #include "collect/running.h"
 
 #define LONGEST_TIME_SECONDS 1e9
+#define DEFAULT_DATA_LIMIT_MB 500
+#define LARGEST_DATA_LIMIT_MB 1e9
 
 const struct analysis_type analysis_types[] = {
     {"hotspots", "hs", "Where the CPU time goes, and from which callers", "hotspots", SAMPLER_AUTO},
@@ -132,9 +134,10 @@ static struct error *read_extent(const struct command_line *line, struct collect
     TRY(read_seconds(line, OPTION_RESUME_AFTER, &request->resume_after));
     request->starts_paused = request->resume_after || (option_is_on(line, OPTION_START_PAUSED) &&
                                                        !option_value(line, OPTION_RESUME_AFTER));
-    if (option_value(line, OPTION_DATA_LIMIT))
-        warn("this version has no size limit, so --data-limit is ignored and the whole run is "
-             "kept.");
+    TRY(read_seconds(line, OPTION_RING_BUFFER, &request->kept_time));
+    double megabytes = DEFAULT_DATA_LIMIT_MB;
+    TRY(option_number(line, OPTION_DATA_LIMIT, 0, LARGEST_DATA_LIMIT_MB, &megabytes));
+    request->data_limit = (uint64_t)ceil(megabytes * 1e6);
     return NULL;
 }
 

@@ -184,6 +184,8 @@ void agent_decode(struct agent_decoder *decoder, struct agent_message *message)
     uint64_t time = MIN(subtract_or_zero(head->time, pipeline->origin), now);
     time = decoder->last_time = MAX(decoder->last_time, time);
 
+    pipeline_advance(pipeline, time);
+
     if (head->kind == MESSAGE_PROGRAM)
         decode_program(decoder, head);
     else if (head->kind == MESSAGE_TASK && is_task_id(parent.pid) && is_task_id(parent.tid))
@@ -207,6 +209,7 @@ void agent_decode(struct agent_decoder *decoder, struct agent_message *message)
 void agent_find_ended(struct agent_decoder *decoder)
 {
     struct task_table *tasks = &decoder->pipeline->tasks;
+    pipeline_advance(decoder->pipeline, clock_now() - decoder->pipeline->origin);
     vector_for (each, &tasks->threads) {
         const struct thread *thread = *each;
         if (!thread->has_ended && tgkill((pid_t)thread->process->pid, (pid_t)thread->tid, 0) != 0 &&

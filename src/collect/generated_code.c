@@ -131,8 +131,8 @@ static void generated_code_destroy(struct generated_code *code)
     free(code);
 }
 
-void generated_code_flush(struct generated_code_table *table, struct recorder *recorder,
-                          uint64_t origin, uint64_t time, bool is_last)
+void generated_code_flush(struct generated_code_table *table, struct module_table *modules,
+                          struct recorder *recorder, uint64_t origin, uint64_t time, bool is_last)
 {
     size_t kept = 0;
     vector_for (each, &table->processes) {
@@ -141,6 +141,7 @@ void generated_code_flush(struct generated_code_table *table, struct recorder *r
         read_files(code, origin, time, ends);
         uint64_t start = clock_now();
         if (code->module->recorded_id != NONE && (ends || start >= code->next_matching)) {
+            module_record_id(modules, code->module, recorder);
             record_sampled_symbols(code, recorder);
             code->next_matching = start + (clock_now() - start) * WAIT_PER_MATCHING_TIME;
         }
@@ -150,6 +151,14 @@ void generated_code_flush(struct generated_code_table *table, struct recorder *r
             table->processes.items[kept++] = code;
     }
     table->processes.count = kept;
+}
+
+void generated_code_forget_recorded(struct generated_code_table *table)
+{
+    vector_for (code, &table->processes) {
+        (*code)->is_recorded.count = 0;
+        (*code)->next_matching = 0;
+    }
 }
 
 void generated_code_table_deinit(struct generated_code_table *table)

@@ -33,6 +33,8 @@ void generated_code_open_jitdump(struct generated_code *code, const char *path);
 /* Reads what is new in the files. The more often, the better replaced code is told apart. */
 void generated_code_read(struct generated_code_table *table, uint64_t origin, uint64_t time);
 /* Records the symbols that hold sampled addresses, and forgets the processes that have ended. */
-void generated_code_flush(struct generated_code_table *table, struct recorder *recorder,
-                          uint64_t origin, uint64_t time, bool is_last);
+void generated_code_flush(struct generated_code_table *table, struct module_table *modules,
+                          struct recorder *recorder, uint64_t origin, uint64_t time, bool is_last);
+/* For a new segment of the recording. */
+void generated_code_forget_recorded(struct generated_code_table *table);
 void generated_code_table_deinit(struct generated_code_table *table);

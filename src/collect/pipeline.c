@@ -9,6 +9,9 @@
 #include "collect/moved_text.h"
 #include "result/folder.h"
 
+/* Each holds a file mapped, with its unwind tables. */
+#define MOST_NEW_MODULES 256
+
 struct error *pipeline_init(struct pipeline *pipeline, const struct collect_request *request,
                             const char *result, const struct run_facts *facts, uint64_t origin)
 {
@@ -26,12 +29,14 @@ struct error *pipeline_init(struct pipeline *pipeline, const struct collect_requ
     AUTO_FREE char *path = result_path(result, RESULT_RECORDING);
     TRY(recorder_init(&pipeline->recorder, path));
     recorder_add_facts(&pipeline->recorder, facts);
+    limiter_init(&pipeline->limiter, &pipeline->recorder, facts, request->data_limit);
     stack_tree_init(&pipeline->stacks, &pipeline->recorder, &pipeline->modules);
     return NULL;
 }
 
 void pipeline_deinit(struct pipeline *pipeline)
 {
+    limiter_deinit(&pipeline->limiter);
     stack_tree_deinit(&pipeline->stacks);
     task_table_deinit(&pipeline->tasks);
     generated_code_table_deinit(&pipeline->generated);
@@ -97,6 +102,20 @@ static void add_mapping(struct pipeline *pipeline, struct process *process,
         moved_text_insert(process, mapping);
 }
 
+void pipeline_advance(struct pipeline *pipeline, uint64_t time)
+{
+    pipeline->tasks.now = time;
+}
+
+void pipeline_switch(struct pipeline *pipeline, uint64_t time, uint32_t tid, enum switch_kind kind)
+{
+    struct thread *thread = tasks_find(&pipeline->tasks, tid);
+    if (!thread)
+        return;
+    thread->switch_time = time;
+    thread->last_switch = kind;
+}
+
 void pipeline_map(struct pipeline *pipeline, uint64_t time, uint32_t tid,
                   struct mapping_event event)
 {
@@ -155,13 +174,56 @@ void pipeline_lose_mappings(struct pipeline *pipeline, uint64_t count)
         (*thread)->process->maps_in_doubt = true;
 }
 
+static void drop_unmapped_modules(struct pipeline *pipeline)
+{
+    pipeline->stacks.kernel->is_in_use = pipeline->stacks.unknown->is_in_use = true;
+    vector_for (code, &pipeline->generated.processes)
+        (*code)->module->is_in_use = true;
+    vector_for (thread, &pipeline->tasks.threads) {
+        vector_for (mapping, &(*thread)->process->space) {
+            mapping->module->is_in_use = true;
+            if (mapping->replaced)
+                mapping->replaced->is_in_use = true;
+        }
+    }
+    module_table_drop_unused(&pipeline->modules);
+}
+
+/* A segment refers to nothing before it, so what the last one defined can be forgotten. */
+static void begin_segment_if_due(struct pipeline *pipeline, uint64_t time)
+{
+    struct segment_size size = pipeline->recorder.filled;
+    /* Live threads are defined again in the next, so they are no reason to start it. */
+    size.threads = subtract_or_zero(size.threads, 2 * pipeline->tasks.threads.count);
+    bool is_thorough =
+        pipeline->modules.added_since_drop > MOST_NEW_MODULES ||
+        segment_is_full((struct segment_size){.locations = pipeline->stacks.locations.count});
+    bool is_due =
+        is_thorough || segment_is_full(size) || limiter_wants_segment(&pipeline->limiter, time);
+    /* A label must be in the segment of its location. */
+    if (!is_due || pipeline->stacks.unnamed_in_kernel.count)
+        return;
+    limiter_begin_segment(&pipeline->limiter, time);
+    stack_tree_forget(&pipeline->stacks, is_thorough);
+    generated_code_forget_recorded(&pipeline->generated);
+    if (is_thorough)
+        drop_unmapped_modules(pipeline);
+    vector_for (thread, &pipeline->tasks.threads)
+        tasks_record_id(&pipeline->tasks, *thread);
+    if (pipeline->limiter.plan.kept_time) {
+        thread_clocks_record_all(&pipeline->clocks, time);
+        recorder_seal(&pipeline->recorder, &pipeline->progress, NULL);
+    }
+}
+
 struct error *pipeline_flush(struct pipeline *pipeline, uint64_t time, uint64_t cpu_time,
                              uint64_t sweep_deadline, const struct end_record *end)
 {
     uint64_t sampled_time = pipeline->samples * pipeline->clocks.interval;
     thread_clocks_start_sweep(&pipeline->clocks, subtract_or_zero(cpu_time, sampled_time), end);
     thread_clocks_continue_sweep(&pipeline->clocks, time, sweep_deadline);
-    generated_code_flush(&pipeline->generated, &pipeline->recorder, pipeline->origin, time, end);
+    generated_code_flush(&pipeline->generated, &pipeline->modules, &pipeline->recorder,
+                         pipeline->origin, time, end);
     stack_tree_name_kernel(&pipeline->stacks, end);
 
     pipeline->progress.time = time;
@@ -169,7 +231,10 @@ struct error *pipeline_flush(struct pipeline *pipeline, uint64_t time, uint64_t 
     pipeline->progress.collector_cpu_time =
         clock_read(CLOCK_PROCESS_CPUTIME_ID) - pipeline->cpu_time_at_start;
     pipeline->progress.collector_peak_memory = own_peak_memory();
-    TRY(recorder_flush(&pipeline->recorder, &pipeline->progress, end));
+    recorder_seal(&pipeline->recorder, &pipeline->progress, end);
+    TRY(end ? limiter_finish(&pipeline->limiter, time) : limiter_write(&pipeline->limiter));
     module_table_rescue(&pipeline->modules, pipeline->result);
+    if (!end)
+        begin_segment_if_due(pipeline, time);
     return NULL;
 }

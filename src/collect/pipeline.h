@@ -5,10 +5,12 @@
 #include "collect/request.h"
 #include "collect/stacks.h"
 #include "collect/thread_clocks.h"
+#include "result/limiter.h"
 
 struct pipeline {
     const char *result;
     struct recorder recorder;
+    struct limiter limiter;
     struct module_table modules;
     struct task_table tasks;
     struct thread_clocks clocks;
@@ -25,10 +27,19 @@ MUST_CHECK struct error *pipeline_init(struct pipeline *pipeline,
                                        const struct run_facts *facts, uint64_t origin);
 void pipeline_deinit(struct pipeline *pipeline);
 
+/* Comes before each event. */
+void pipeline_advance(struct pipeline *pipeline, uint64_t time);
 void pipeline_map(struct pipeline *pipeline, uint64_t time, uint32_t tid,
                   struct mapping_event event);
 void pipeline_sample(struct pipeline *pipeline, uint64_t time, uint32_t pid, uint32_t tid,
                      struct capture *capture);
+/* A thread left a CPU, or came on one. */
+enum switch_kind {
+    SWITCH_IN,
+    SWITCH_TO_WAIT,
+    SWITCH_PREEMPTED,
+};
+void pipeline_switch(struct pipeline *pipeline, uint64_t time, uint32_t tid, enum switch_kind kind);
 /* Takes in a thread that was running before the collection. */
 void pipeline_adopt(struct pipeline *pipeline, uint32_t pid, uint32_t tid);
 /* Some forks, execs or mappings went unreported. */

@@ -31,8 +31,10 @@ struct collect_request {
 
     enum sampler_choice sampler;
     uint64_t interval;
+    bool follows_waits;
     bool starts_paused;
     uint64_t duration, resume_after; /* 0 for none */
+    uint64_t data_limit, kept_time;  /* the same */
 
     /* Told, from any thread, of what the user should know at once. */
     void (*notify)(const char *message);

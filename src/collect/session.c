@@ -40,8 +40,12 @@ static uint64_t cpu_time(const struct session *session)
 
 static void count_paused_time(struct session *session, uint64_t time)
 {
-    if (session->is_paused)
-        session->pipeline.progress.paused_time += subtract_or_zero(time, session->paused_until_now);
+    uint64_t span = subtract_or_zero(time, session->paused_until_now);
+    if (session->is_paused && span) {
+        session->pipeline.progress.paused_time += span;
+        recorder_add_row(&session->pipeline.recorder, SERIES_PAUSES,
+                         &(struct pause_row){session->paused_until_now, span, span});
+    }
     session->paused_until_now = time;
 }
 
@@ -64,7 +68,10 @@ static void flush(struct session *session, uint64_t time, uint64_t sweep_deadlin
     else
         error_destroy(error);
 
-    if (!end && recorder_backlog(&session->pipeline.recorder) > LARGEST_BACKLOG) {
+    if (session->pipeline.limiter.trouble)
+        notify(session, TAKE(session->pipeline.limiter.trouble));
+    if (!end && recorder_backlog(&session->pipeline.recorder) > LARGEST_BACKLOG &&
+        session->write_failed) {
         session->has_given_up = true;
         session->source->operations->stop(session->source);
         notify(session, error_new("the recording still cannot be written, so sampling has stopped. "
@@ -243,6 +250,7 @@ struct error *session_init(struct session *session, const struct collect_request
         .time_unit = MIN(source->interval, MILLISECOND) / TIME_UNITS_PER_INTERVAL,
         .kernel_sampled = source->kernel_sampled,
         .stack_copy_size = source->stack_copy_size,
+        .kept_time = request->kept_time,
     };
     machine_describe(&facts, &strings);
     liveness_describe_self(&facts, &strings);

@@ -32,6 +32,29 @@ void stack_tree_deinit(struct stack_tree *tree)
     vector_deinit(&tree->frames);
 }
 
+void stack_tree_forget(struct stack_tree *tree, bool is_thorough)
+{
+    tree->first_children.count = FIRST_NODE;
+    vector_for (root, &tree->first_children)
+        *root = (struct first_child){NONE, NONE};
+    map_deinit(&tree->other_children);
+    vector_for (location, &tree->locations)
+        location->recorded_id = NONE;
+    if (!is_thorough)
+        return;
+    tree->locations.count = 0;
+    intern_table_deinit(&tree->rules);
+    tree->rules = (struct intern_table){0};
+    vector_for (module, &tree->modules->all) {
+        struct map *locations = &(*module)->locations;
+        /* Generated code keeps its addresses, since their symbols may be yet to come. */
+        if ((*module)->record.kind != MODULE_GENERATED)
+            map_deinit(locations);
+        for (size_t i = 0; i < locations->capacity; i++)
+            locations->entries[i].value = NONE;
+    }
+}
+
 /*
  * Locations are numbered in the order of their first use in a node, outermost first, which lets
  * the recording leave most of those numbers out. Until then one has only its place in this table.

@@ -48,6 +48,9 @@ void stack_tree_init(struct stack_tree *tree, struct recorder *recorder,
                      struct module_table *modules);
 void stack_tree_deinit(struct stack_tree *tree);
 
+/* For a new segment of the recording. The rules that were found are kept, unless `is_thorough`. */
+void stack_tree_forget(struct stack_tree *tree, bool is_thorough);
+
 uint32_t stack_tree_add(struct stack_tree *tree, struct process *process, struct capture *capture);
 /* Names the kernel's frames so far. With `wait`, even if its symbols are still loading. */
 void stack_tree_name_kernel(struct stack_tree *tree, bool wait);

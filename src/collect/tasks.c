@@ -95,7 +95,7 @@ void tasks_fork(struct task_table *tasks, uint64_t time, uint32_t pid, uint32_t 
         process->maps_in_doubt = parent->process->maps_in_doubt;
         process->moved_text_checks = parent->process->moved_text_checks;
     }
-    add_thread(tasks, time, process, tid, parent->name);
+    add_thread(tasks, time, process, tid, parent->name)->creator_tid = parent_tid;
 }
 
 void tasks_exec(struct task_table *tasks, uint64_t time, uint32_t pid, const char *name)
@@ -117,13 +117,21 @@ void tasks_exec(struct task_table *tasks, uint64_t time, uint32_t pid, const cha
     release(thread->process);
     join(tasks, thread, process);
     thread->recorded_id = NONE;
+    thread->segment = 0;
     snprintf(thread->name, sizeof thread->name, "%s", name);
 }
 
-static void record_thread(struct task_table *tasks, const struct thread *thread)
+static void record_thread(struct task_table *tasks, const struct thread *thread, uint64_t end_time)
 {
-    struct thread_record record = {thread->process->recorded_id, thread->tid, thread->task,
-                                   thread->start_time, thread->name};
+    struct thread_record record = {thread->process->recorded_id,
+                                   thread->tid,
+                                   thread->task,
+                                   thread->start_time,
+                                   thread->name,
+                                   end_time,
+                                   thread->creator_tid,
+                                   0,
+                                   ""};
     recorder_add_thread(tasks->recorder, thread->recorded_id, &record);
 }
 
@@ -132,8 +140,8 @@ void tasks_rename(struct task_table *tasks, struct thread *thread, const char *n
     if (strncmp(thread->name, name, sizeof thread->name) == 0)
         return;
     snprintf(thread->name, sizeof thread->name, "%s", name);
-    if (thread->recorded_id != NONE)
-        record_thread(tasks, thread);
+    if (thread->segment == tasks->recorder->segment)
+        record_thread(tasks, thread, 0);
 }
 
 void tasks_exit(struct task_table *tasks, uint32_t tid)
@@ -141,25 +149,37 @@ void tasks_exit(struct task_table *tasks, uint32_t tid)
     struct thread *thread = tasks_find(tasks, tid);
     if (thread && !thread->has_ended) {
         thread->has_ended = true;
+        thread->end_time = MAX(tasks->now, thread->start_time + 1);
         stop_counting(tasks, thread->process);
     }
 }
 
 uint32_t tasks_record_id(struct task_table *tasks, struct thread *thread)
 {
-    if (thread->recorded_id != NONE)
+    uint64_t segment = tasks->recorder->segment;
+    if (thread->segment == segment)
         return thread->recorded_id;
     struct process *process = thread->process;
-    if (process->recorded_id == NONE) {
+    if (process->recorded_id == NONE)
         process->recorded_id = tasks->recorded_processes++;
+    if (process->segment != segment) {
+        process->segment = segment;
         recorder_add_process(tasks->recorder, process->recorded_id,
                              &(struct process_record){process->pid, process->name});
     }
-    thread->recorded_id = tasks->recorded_threads++;
+    thread->segment = segment;
+    if (thread->recorded_id == NONE)
+        thread->recorded_id = tasks->recorded_threads++;
     if (thread->task == NONE)
         thread->task = thread->recorded_id;
-    record_thread(tasks, thread);
+    record_thread(tasks, thread, 0);
     return thread->recorded_id;
+}
+
+void tasks_record_end(struct task_table *tasks, struct thread *thread)
+{
+    tasks_record_id(tasks, thread);
+    record_thread(tasks, thread, thread->end_time);
 }
 
 void tasks_forget(struct task_table *tasks, struct thread *thread)

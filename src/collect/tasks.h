@@ -10,6 +10,7 @@
 struct process {
     uint32_t pid;
     uint32_t recorded_id; /* NONE until it is needed */
+    uint64_t segment;     /* the last that defined it */
     char *name;
     uint32_t live_threads, known_threads;
     struct address_space space;
@@ -25,12 +26,16 @@ struct process {
 struct thread {
     uint32_t tid, index;
     uint32_t recorded_id, task; /* NONE until they are needed */
+    uint64_t segment;           /* the last that defined it */
     struct process *process;
     char name[TASK_NAME_SIZE];
-    uint64_t start_time;
+    uint32_t creator_tid;
+    uint64_t start_time, end_time;
     struct clock_record clock; /* the last reading, or the final one as it arrives */
     bool has_ended, has_final_clock, clock_is_unrecorded;
     uint32_t sweeps_since_end;
+    uint32_t last_switch;
+    uint64_t switch_time;
     /* CPU time that is no part of the recording. */
     uint64_t time_before_attach, time_while_paused;
     uint64_t time_at_pause;
@@ -42,6 +47,7 @@ struct task_table {
     struct map by_tid;
     uint32_t live_threads, live_processes, most_live_processes;
     uint32_t recorded_threads, recorded_processes;
+    uint64_t now; /* the time of the event at hand */
 };
 
 /* NULL if unknown. */
@@ -55,8 +61,10 @@ void tasks_exec(struct task_table *tasks, uint64_t time, uint32_t pid, const cha
 void tasks_rename(struct task_table *tasks, struct thread *thread, const char *name);
 void tasks_exit(struct task_table *tasks, uint32_t tid);
 
-/* The thread's number in the recording, where it is defined if it is not yet. */
+/* The thread's number in the recording, whose open segment is made to define it. */
 uint32_t tasks_record_id(struct task_table *tasks, struct thread *thread);
+/* Records its end. Nothing may refer to it afterwards. */
+void tasks_record_end(struct task_table *tasks, struct thread *thread);
 /* Moves the last thread of the table into this one's place. */
 void tasks_forget(struct task_table *tasks, struct thread *thread);
 void task_table_deinit(struct task_table *tasks);

@@ -6,6 +6,7 @@
 /* A reading costs three system calls, so a crowd of threads is read in turns. */
 #define MOST_POLLS_PER_SWEEP 64
 #define INTERVALS_WORTH_A_POLL 4
+#define LONGEST_ENDING (50 * MILLISECOND)
 
 void thread_clocks_add_final(struct thread_clocks *clocks, uint64_t time, uint32_t tid,
                              uint64_t cpu_time)
@@ -80,13 +81,25 @@ void thread_clocks_set_paused(struct thread_clocks *clocks, uint64_t time, bool 
     clocks->is_paused = is_paused;
 }
 
+void thread_clocks_record_all(struct thread_clocks *clocks, uint64_t time)
+{
+    vector_for (each, &clocks->tasks->threads) {
+        struct thread *thread = *each;
+        thread->clock_is_unrecorded = thread->clock.time;
+        if (!thread->has_ended)
+            poll_clock(clocks, thread, time);
+        if (thread->clock_is_unrecorded)
+            record_clock(clocks, thread);
+    }
+}
+
 void thread_clocks_start_sweep(struct thread_clocks *clocks, uint64_t unexplained, bool is_last)
 {
     if (clocks->left_to_visit && !is_last)
         return;
     clocks->sweeps++;
     clocks->left_to_visit = clocks->tasks->threads.count;
-    clocks->poll_groups = is_last;
+    clocks->poll_groups = clocks->is_last_sweep = is_last;
     if (!is_last && unexplained > clocks->unexplained_at_last_poll +
                                       INTERVALS_WORTH_A_POLL * clocks->interval) {
         clocks->unexplained_at_last_poll = unexplained;
@@ -106,7 +119,10 @@ void thread_clocks_continue_sweep(struct thread_clocks *clocks, uint64_t time, u
         if (thread->clock_is_unrecorded)
             record_clock(clocks, thread);
         /* The shares of a final clock may straddle a sweep; a later record replaces this one. */
-        if (thread->has_ended && thread->sweeps_since_end++)
+        if (thread->has_ended && (thread->sweeps_since_end++ || clocks->is_last_sweep ||
+                                  thread->end_time + LONGEST_ENDING < tasks->now)) {
+            tasks_record_end(tasks, thread);
             tasks_forget(tasks, thread);
+        }
     }
 }

@@ -9,7 +9,7 @@
 struct thread_clocks {
     struct task_table *tasks;
     uint64_t interval;
-    bool is_paused;
+    bool is_paused, is_last_sweep;
     bool polls_nothing; /* the scheduler counts more than is recorded */
     uint64_t unexplained_at_last_poll;
     size_t sweeps, left_to_visit;
@@ -23,6 +23,9 @@ void thread_clocks_set_paused(struct thread_clocks *clocks, uint64_t time, bool 
 /* Takes one CPU's share of an ended thread's time. */
 void thread_clocks_add_final(struct thread_clocks *clocks, uint64_t time, uint32_t tid,
                              uint64_t cpu_time);
+
+/* Gives a ring buffer's new segment the readings that its clocks count from. */
+void thread_clocks_record_all(struct thread_clocks *clocks, uint64_t time);
 
 /*
  * A sweep records the clocks of ended threads, and forgets those threads. It reads live ones too,

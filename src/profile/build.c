@@ -216,20 +216,54 @@ static void add_threads(struct builder *builder, const struct recording *recordi
     struct profile *profile = builder->profile;
     vector_for (process, &recording->processes)
         vector_push(&profile->processes, {process->pid, add_text(builder, process->name)});
+    CLEANUP(map_deinit) struct map plain_records = {0};
+    AUTO_FREE uint64_t *ends = allocate(recording->threads.count, sizeof *ends);
+    vector_for (thread, &recording->threads)
+        ends[thread->task] = MAX(ends[thread->task], thread->end_time);
     vector_for (thread, &recording->threads) {
-        profile->run.thread_count += thread->task == profile->threads.count;
+        uint32_t index = (uint32_t)profile->threads.count;
+        uint32_t *plain = map_slot(&plain_records, pair_key(thread->task, thread->process));
+        *plain = MIN(*plain, index);
+        profile->run.thread_count += thread->merged_count ?: thread->task == index;
+        profile->run.merged_threads += thread->merged_count;
         vector_push(&profile->threads,
-                    {thread->process, thread->tid, thread->task, add_text(builder, thread->name)});
+                    {thread->process, thread->tid, thread->task, add_text(builder, thread->name),
+                     add_text(builder, thread->marked_task), *plain, thread->creator_tid,
+                     thread->merged_count, thread->start_time,
+                     MIN(ends[thread->task] ?: UINT64_MAX, recording->progress.time)});
     }
     /* The last is the owner of time that is no known thread's. */
     text_id unknown = add_text(builder, "[unknown]");
     uint32_t process = vector_push(&profile->processes, {0, unknown});
-    vector_push(&profile->threads, {process, 0, (uint32_t)profile->threads.count, unknown});
+    uint32_t index = (uint32_t)profile->threads.count;
+    vector_push(&profile->threads, {process, 0, index, unknown, .plain = index});
 }
 
 static uint32_t to_profile_time(const struct profile *profile, uint64_t time)
 {
     return (uint32_t)MIN(time / profile->run.time_unit, UINT32_MAX);
+}
+
+static uint32_t stack_of(void *unused, uint32_t recorded_node)
+{
+    (void)unused;
+    return recorded_node == STACK_WHOLE ? STACK_DAMAGED : recorded_node;
+}
+
+static void add_series(struct builder *builder, const struct recording *recording)
+{
+    u64_vector *series = builder->profile->series;
+    for (size_t id = 0; id < SERIES_COUNT; id++) {
+        const u64_vector *cells = &recording->series[id];
+        if (cells->count)
+            memcpy(vector_extend(&series[id], cells->count), cells->items,
+                   cells->count * sizeof *cells->items);
+    }
+    AUTO_FREE uint32_t *texts = allocate_indexes(recording->texts.values.count);
+    for (uint32_t i = 0; i < recording->texts.values.count; i++)
+        texts[i] = add_text(builder, interned(&recording->texts, i));
+    series_renumber(series, ROLE_TEXT, series_look_up, texts);
+    series_renumber(series, ROLE_NODE, stack_of, NULL);
 }
 
 static void add_unsampled_times(struct builder *builder, const struct unsampled_times *rest)
@@ -245,7 +279,8 @@ static void add_unsampled_times(struct builder *builder, const struct unsampled_
             vector_push(&profile->sample_times, to_profile_time(profile, entry->time));
             vector_push(&profile->sample_threads,
                         MIN(entry->thread, (uint32_t)profile->threads.count - 1));
-            vector_push(&profile->sample_nodes, nodes[entry->kind]);
+            vector_push(&profile->sample_nodes,
+                        entry->node == NONE ? nodes[entry->kind] : stack_of(NULL, entry->node));
             vector_push(&profile->sample_weights, (uint32_t)MIN(left, UINT32_MAX));
         }
     }
@@ -262,6 +297,7 @@ static void add_samples(struct builder *builder, const struct recording *recordi
         ends[i] = i < FIRST_NODE ? (uint8_t)MIN(i, STACK_DAMAGED)
                                  : ends[recording->nodes.items[i].parent];
 
+    double squares = 0;
     uint32_t *times = vector_extend(&profile->sample_times, count);
     uint32_t *threads = vector_extend(&profile->sample_threads, count);
     uint32_t *nodes = vector_extend(&profile->sample_nodes, count);
@@ -269,9 +305,15 @@ static void add_samples(struct builder *builder, const struct recording *recordi
         const struct recorded_sample *sample = &recording->samples.items[i];
         times[i] = to_profile_time(profile, sample->time);
         threads[i] = sample->thread;
-        nodes[i] = sample->node == STACK_WHOLE ? STACK_DAMAGED : sample->node;
-        profile->run.samples_by_end[ends[nodes[i]]]++;
+        nodes[i] = stack_of(NULL, sample->node);
+        profile->run.samples_by_end[ends[nodes[i]]] += sample->ticks;
+        profile->run.tick_count += sample->ticks;
+        squares += (double)sample->ticks * sample->ticks;
     }
+    /* A sample that stands for n ticks adds n squared to a total's variance. */
+    profile->run.effective_interval =
+        (uint64_t)((double)recording->facts.interval *
+                   MAX(squares / (double)MAX(profile->run.tick_count, 1), 1));
     AUTO_VECTOR struct unsampled_times rest = {0};
     account_cpu_time(recording, vector_extend(&profile->sample_weights, count), &rest);
     add_unsampled_times(builder, &rest);
@@ -327,6 +369,7 @@ static void add_run(struct builder *builder, const struct recording *recording)
         vector_push(&builder->profile->marks, *mark);
     run->progress = recording->progress;
     run->end = recording->end;
+    run->cut_time = recording->cut_time;
     run->has_end = recording->has_end;
     run->damaged_bytes = recording->damaged_bytes;
 }
@@ -342,6 +385,7 @@ void profile_build(struct profile *profile, const struct recording *recording,
     add_nodes(&builder, recording);
     add_threads(&builder, recording);
     add_samples(&builder, recording);
+    add_series(&builder, recording);
     add_labels(&builder);
 
     vector_for (links, &builder.links) {

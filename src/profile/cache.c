@@ -8,7 +8,7 @@
 #include "result/folder.h"
 
 /* Raise it when the columns, or the way that they are worked out, change. */
-#define CACHE_VERSION 1
+#define CACHE_VERSION 2
 /* Below this many rows, building takes a few milliseconds. */
 #define LEAST_CACHED_ROWS 200000
 
@@ -98,7 +98,7 @@ static bool texts_are_sound(const struct profile *profile)
     vector_for (each, &profile->processes)
         sound &= each->name < size;
     vector_for (each, &profile->threads)
-        sound &= each->name < size;
+        sound &= each->name < size && each->marked_task < size;
     return sound;
 }
 
@@ -124,7 +124,8 @@ static bool links_are_sound(const struct profile *profile)
             (i == STACK_WHOLE ? node->location == NONE : node->location < profile->locations.count);
     }
     vector_for (each, &profile->threads)
-        sound &= each->process < profile->processes.count && each->task < profile->threads.count;
+        sound &= each->process < profile->processes.count && each->task < profile->threads.count &&
+                 each->plain < profile->threads.count;
     return sound;
 }
 
@@ -137,6 +138,28 @@ static bool samples_are_sound(const struct profile *profile)
            all_below(profile->sample_threads.items, count, profile->threads.count);
 }
 
+static bool series_are_sound(const struct profile *profile)
+{
+    size_t limits[ROLE_BITS + 1] = {[ROLE_THREAD] = profile->threads.count,
+                                    [ROLE_NODE] = profile->nodes.count,
+                                    [ROLE_TEXT] = profile->strings.count};
+    bool sound = true;
+    for (size_t id = 0; id < SERIES_COUNT; id++) {
+        const struct series_type *type = &series_types[id];
+        const u64_vector *cells = &profile->series[id];
+        sound &= cells->count % type->field_count == 0;
+        for (size_t field = 0; field < type->field_count; field++) {
+            enum field_role role = role_of(type, field);
+            for (size_t at = field; limits[role] && at < cells->count; at += type->field_count)
+                sound &= cells->items[at] == NONE
+                             ? role != ROLE_TEXT
+                             : cells->items[at] < limits[role] &&
+                                   (cells->items[at] != STACK_WHOLE || role != ROLE_NODE);
+        }
+    }
+    return sound;
+}
+
 struct verification {
     const struct profile *profile;
     const struct cache_header *header;
@@ -147,7 +170,7 @@ struct verification {
 static void verify_part(void *context, size_t part)
 {
     static bool (*const checks[])(const struct profile *) = {texts_are_sound, links_are_sound,
-                                                             samples_are_sound};
+                                                             samples_are_sound, series_are_sound};
     struct verification *work = context;
     bool sound = part < COLUMN_COUNT
                      ? XXH3_64bits(work->columns[part].data, work->columns[part].size) ==
@@ -175,7 +198,7 @@ static bool adopt_columns(struct profile *profile, uint64_t key)
     PROFILE_COLUMNS(ADOPT_COLUMN)
     profile->run = header->run;
     if (!in.overrun)
-        parallel_for(COLUMN_COUNT + 3, verify_part, &work);
+        parallel_for(COLUMN_COUNT + 4, verify_part, &work);
     return !in.overrun && !work.has_failed;
 }
 

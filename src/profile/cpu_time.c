@@ -24,7 +24,7 @@ struct reading {
 
 struct task {
     const struct reading *last; /* NULL if its clock was never read */
-    uint64_t samples;           /* up to that reading */
+    uint64_t samples;           /* their ticks, up to that reading */
     double missing, tick_weight;
     double rounding; /* carried from one sample to the next */
     double placed;   /* of its missing ticks */
@@ -36,6 +36,7 @@ struct accounts {
     struct task *tasks; /* by thread record; only a task's first is used */
     VECTOR(struct reading) readings;
     double scale;
+    uint64_t sampled_ticks;
     double shares[FUNCTION_KIND_COUNT]; /* of the missing ticks */
     struct unsampled_times *rest;
 };
@@ -75,7 +76,8 @@ static void compare_clocks_with_samples(struct accounts *accounts)
         for (; next < recording->samples.count &&
                recording->samples.items[next].time <= reading->clock->time;
              next++)
-            seen[recording->threads.items[recording->samples.items[next].thread].task]++;
+            seen[recording->threads.items[recording->samples.items[next].thread].task] +=
+                recording->samples.items[next].ticks;
         struct task *task = task_of(accounts, reading->clock->thread);
         task->last = reading;
         task->samples = seen[task - accounts->tasks];
@@ -94,8 +96,11 @@ static double most_kernel_ticks(const struct recording *recording)
     if ((double)end->charged_time < (1 - TOLERATED_SLIP) * (double)recording->progress.cpu_time)
         return INFINITY;
     double charged = (double)end->charged_kernel_time;
-    double doubt = 2 * sqrt(charged * SLOWEST_SCHEDULER_TICK) +
-                   (double)(recording->processes.count + 1) * SLOWEST_SCHEDULER_TICK;
+    size_t processes = recording->processes.count + 1;
+    vector_for (thread, &recording->threads)
+        processes += thread->merged_count;
+    double doubt =
+        2 * sqrt(charged * SLOWEST_SCHEDULER_TICK) + (double)processes * SLOWEST_SCHEDULER_TICK;
     return (charged + doubt) / (double)recording->facts.interval;
 }
 
@@ -118,7 +123,7 @@ static void explain_missing_ticks(struct accounts *accounts)
     bool is_kernel = !recording->facts.kernel_sampled && !recording->progress.throttles;
     if (is_kernel)
         net = fmin(net, lost + most_kernel_ticks(recording));
-    else if (net - lost <= TOLERATED_SLIP * (double)recording->samples.count)
+    else if (net - lost <= TOLERATED_SLIP * (double)accounts->sampled_ticks)
         net = lost;
     if (!net)
         return;
@@ -139,7 +144,7 @@ static void add_rest(struct accounts *accounts, uint32_t thread, enum function_k
     uint64_t whole = (uint64_t)fmin(amount, 0x1p62), span = subtract_or_zero(to, from);
     for (uint64_t i = 0; i < pieces; i++)
         vector_push(accounts->rest, {from + span / (2 * pieces) * (2 * i + 1),
-                                     whole / pieces + (i < whole % pieces), thread, kind});
+                                     whole / pieces + (i < whole % pieces), thread, kind, NONE});
 }
 
 /* Missing ticks are placed in time between the readings that first showed them. */
@@ -176,14 +181,17 @@ static uint64_t weigh_samples(struct accounts *accounts, uint32_t *weights)
     uint32_t interval = (uint32_t)MIN(recording->facts.interval, HEAVIEST_TICK);
     uint64_t total = 0;
     for (size_t i = 0; i < recording->samples.count; i++) {
-        struct task *task = task_of(accounts, recording->samples.items[i].thread);
-        weights[i] = interval;
-        if (task->samples) {
-            task->samples--;
-            double weight = task->tick_weight + task->rounding;
-            weights[i] = (uint32_t)weight;
-            task->rounding = weight - weights[i];
-        }
+        const struct recorded_sample *sample = &recording->samples.items[i];
+        struct task *task = task_of(accounts, sample->thread);
+        uint64_t clocked = MIN(sample->ticks, task->samples);
+        task->samples -= clocked;
+        double exact = (double)clocked * task->tick_weight + task->rounding;
+        task->rounding = exact - (double)(uint64_t)exact;
+        uint64_t weight = (uint64_t)exact + (sample->ticks - clocked) * interval;
+        weights[i] = (uint32_t)MIN(weight, UINT32_MAX);
+        if (weight > weights[i])
+            vector_push(accounts->rest, {sample->time, weight - weights[i], sample->thread,
+                                         FUNCTION_NAMED, sample->node});
         total += weights[i];
     }
     return total;
@@ -235,6 +243,8 @@ void account_cpu_time(const struct recording *recording, uint32_t *weights,
         .scale = scale_for_stolen_time(recording),
         .rest = rest,
     };
+    vector_for (sample, &recording->samples)
+        accounts.sampled_ticks += sample->ticks;
     compare_clocks_with_samples(&accounts);
     explain_missing_ticks(&accounts);
     place_missing_ticks(&accounts);

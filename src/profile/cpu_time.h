@@ -8,6 +8,7 @@ struct unsampled_time {
     uint64_t time, amount;
     uint32_t thread; /* NONE if it is not known whose it is */
     enum function_kind kind;
+    uint32_t node; /* NONE, unless this is what a heavy sample's weight could not hold */
 };
 
 struct unsampled_times {

@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "result/records.h"
+#include "result/series.h"
 #include "symbols/names.h"
 
 typedef uint32_t text_id;
@@ -77,6 +78,11 @@ struct profile_thread {
     uint32_t process, tid;
     uint32_t task; /* its first record: exec starts another */
     text_id name;
+    /* For samples in a task that the program marked, there is one more record of the thread. */
+    text_id marked_task;
+    uint32_t plain; /* the record without that */
+    uint32_t creator_tid, merged_count;
+    uint64_t start_time, end_time; /* of the kernel's thread */
 };
 
 #define MOST_FACTS 32
@@ -88,9 +94,12 @@ struct profile_run {
     uint64_t has_end;
     uint64_t damaged_bytes, names_were_damaged;
     uint64_t sample_count; /* the rest of the sample columns is time without samples */
-    uint64_t thread_count;
-    uint64_t samples_by_end[STACK_END_COUNT];
-    uint64_t time_unit; /* of `sample_times` */
+    uint64_t thread_count, merged_threads;
+    uint64_t tick_count;         /* that the samples stand for */
+    uint64_t effective_interval; /* of equal samples that would be as precise */
+    uint64_t cut_time;
+    uint64_t samples_by_end[STACK_END_COUNT]; /* in ticks */
+    uint64_t time_unit;                       /* of `sample_times` */
 };
 
 enum run_status {
@@ -112,6 +121,7 @@ struct profile {
     VECTOR(struct profile_process) processes;
     VECTOR(struct profile_thread) threads;
     u64_vector marks;
+    u64_vector series[SERIES_COUNT]; /* in order of time; their texts are text_ids */
     /* A weight is the CPU time that the sample stands for. */
     u32_vector sample_times, sample_threads, sample_nodes, sample_weights;
 
@@ -121,6 +131,7 @@ struct profile {
     struct mapped_file cache; /* if the columns are in it */
 };
 
+#define SERIES_COLUMN(X, name, ...) X(series[SERIES_##name])
 #define PROFILE_COLUMNS(X)                                                                         \
     X(strings)                                                                                     \
     X(modules)                                                                                     \
@@ -131,7 +142,10 @@ struct profile {
     X(locations)                                                                                   \
     X(nodes)                                                                                       \
     X(processes)                                                                                   \
-    X(threads) X(marks) X(sample_times) X(sample_threads) X(sample_nodes) X(sample_weights)
+    X(threads)                                                                                     \
+    X(marks)                                                                                       \
+    X(sample_times) X(sample_threads) X(sample_nodes) X(sample_weights)                            \
+        EACH_SERIES(SERIES_COLUMN, X)
 
 static inline const char *profile_text(const struct profile *profile, text_id offset)
 {

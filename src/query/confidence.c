@@ -6,7 +6,9 @@
 
 static double time_per_sample(const struct view *view)
 {
-    return view->options->counts_samples ? 1 : (double)view->profile->facts.interval;
+    return view->options->counts_samples
+               ? 1
+               : (double)MAX(view->profile->run.effective_interval, view->profile->facts.interval);
 }
 
 /* The run's total is counted and not sampled, so a time is a share of it: Wilson's interval. */

@@ -72,7 +72,7 @@ uint64_t key_identity(const struct group_key *key, struct subject subject)
                    ? pair_key(1, (uint32_t)(subject.frame - subject.view->frames.items))
                    : subject.frame->function;
     case KEY_THREAD:
-        return subject.thread;
+        return thread_of(subject)->plain;
     case KEY_THREAD_ID:
         return thread_of(subject)->task;
     case KEY_PROCESS:

@@ -69,7 +69,8 @@ static void tally(struct review *review)
         uint32_t parent = profile->nodes.items[i].parent;
         sums[parent].samples += sums[i].samples;
         if (parent == STACK_NO_RULE || parent == STACK_BAD_FRAME)
-            review->modules.items[leaf_of(profile, i)->module].stuck_samples += sums[i].samples;
+            review->modules.items[leaf_of(profile, i)->module].stuck_samples +=
+                sums[i].samples * profile->run.tick_count / MAX(profile->run.sample_count, 1);
     }
 }
 
@@ -145,6 +146,26 @@ static void review_status(struct review *review)
                                         collect_at(review, 0.1)));
 }
 
+static void review_reductions(struct review *review)
+{
+    const struct profile_run *run = &review->profile->run;
+    if (run->cut_time)
+        add(review,
+            SAY(review, "This is the last %g s of the run; the %.1f s before are left out.",
+                to_seconds(run->progress.time), to_seconds(run->cut_time)),
+            "It was collected with --ring-buffer.", NULL);
+    if (run->progress.stride > 1)
+        add(review,
+            SAY(review, "The recording was thinned: a sample stands for about %" PRIu64 ".",
+                run->progress.stride),
+            SAY(review, "It reached its size limit. Totals are exact%s.",
+                run->merged_threads
+                    ? SAY(review, "; %" PRIu64 " brief threads are under [merged threads]",
+                          run->merged_threads)
+                    : ""),
+            "For more detail, collect with a higher --data-limit.");
+}
+
 static const char *percent_of_time(struct review *review, uint64_t time)
 {
     return SAY(review, "%.1f%% of CPU time", 100 * share_of(time, review->total_time));
@@ -209,7 +230,7 @@ static int by_stuck_samples(const void *a, const void *b)
 
 static const char *truncated_share(struct review *review, uint64_t samples)
 {
-    double share = share_of(samples, review->profile->run.sample_count);
+    double share = share_of(samples, review->profile->run.tick_count);
     if (share < NOTABLE_STACK_SHARE || samples < 3)
         return NULL;
     return SAY(review, "%.1f%% of stacks start at [truncated]", 100 * share);
@@ -378,10 +399,11 @@ void verdict_init(struct verdict *verdict, const struct profile *profile)
     tally(&review);
     if (profile->run.sample_count) {
         verdict->whole_stack_share =
-            share_of(profile->run.samples_by_end[STACK_WHOLE], profile->run.sample_count);
+            share_of(profile->run.samples_by_end[STACK_WHOLE], profile->run.tick_count);
         verdict->named_share = share_of(review.named_samples, profile->run.sample_count);
     }
     review_status(&review);
+    review_reductions(&review);
     review_unsampled_time(&review);
     review_stacks(&review);
     size_t first_about_names = verdict->shortfalls.count;

@@ -7,7 +7,7 @@
 #include "base/cursor.h"
 #include "base/error.h"
 
-#define FORMAT_VERSION 1
+#define FORMAT_VERSION 2
 #define FILE_MAGIC_SIZE 8
 /* Writers end a chunk once it holds this much. */
 #define CHUNK_GOAL (512 * KIB)

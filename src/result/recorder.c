@@ -4,6 +4,18 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "base/clock.h"
+
+enum {
+    TICKS_COLUMN = 3
+};
+
+bool segment_is_full(struct segment_size size)
+{
+    return size.locations > 150000 || size.nodes > 500000 || size.threads > 30000 ||
+           size.samples > 500000 || size.cells > 1500000;
+}
+
 struct error *recorder_init(struct recorder *recorder, const char *path)
 {
     int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
@@ -12,10 +24,17 @@ struct error *recorder_init(struct recorder *recorder, const char *path)
     *recorder = (struct recorder){
         .path = string_copy(path),
         .descriptor = descriptor,
-        .node_count = FIRST_NODE,
+        .segment = 1,
+        .filled.nodes = FIRST_NODE,
     };
     container_writer_init(&recorder->container, RECORDING_MAGIC);
     return NULL;
+}
+
+static void batch_deinit(struct record_batch *batch)
+{
+    for (size_t i = 0; i < COUNT_OF(batch->columns); i++)
+        vector_deinit(&batch->columns[i]);
 }
 
 void recorder_deinit(struct recorder *recorder)
@@ -26,12 +45,15 @@ void recorder_deinit(struct recorder *recorder)
     free(recorder->path);
     container_writer_deinit(&recorder->container);
     vector_deinit(&recorder->payload);
-    vector_deinit(&recorder->last_address);
+    vector_deinit(&recorder->last_addresses);
+    map_deinit(&recorder->last_address_by_module);
+    intern_table_deinit(&recorder->texts);
     struct record_batch *batches[] = {&recorder->locations, &recorder->nodes,  &recorder->samples,
                                       &recorder->labels,    &recorder->clocks, &recorder->symbols};
     for (size_t i = 0; i < COUNT_OF(batches); i++)
-        for (size_t j = 0; j < COUNT_OF(batches[i]->columns); j++)
-            vector_deinit(&batches[i]->columns[j]);
+        batch_deinit(batches[i]);
+    for (size_t i = 0; i < SERIES_COUNT; i++)
+        batch_deinit(&recorder->rows[i]);
     *recorder = (struct recorder){0};
 }
 
@@ -61,7 +83,6 @@ void recorder_add_module(struct recorder *recorder, uint32_t id, const struct mo
     buffer_string(out, module->identity);
     buffer_string(out, module->trouble);
     container_add(&recorder->container, RECORD_MODULE, out);
-    vector_push(&recorder->last_address, 0);
 }
 
 void recorder_add_process(struct recorder *recorder, uint32_t id,
@@ -83,22 +104,31 @@ void recorder_add_thread(struct recorder *recorder, uint32_t id, const struct th
     buffer_varint(out, id - thread->task);
     buffer_varint(out, thread->start_time / recorder->time_unit);
     buffer_string(out, thread->name);
+    uint64_t life = subtract_or_zero(thread->end_time, thread->start_time);
+    uint64_t more[] = {thread->end_time ? life / MICROSECOND + 1 : 0, thread->creator_tid,
+                       thread->merged_count};
+    buffer_varints(out, more, COUNT_OF(more));
+    buffer_string(out, thread->marked_task ?: "");
     container_add(&recorder->container, RECORD_THREAD, out);
+    recorder->filled.threads++;
 }
 
 uint32_t recorder_add_location(struct recorder *recorder, uint32_t module, uint64_t address)
 {
-    uint64_t *last = &recorder->last_address.items[module];
+    uint32_t *place = map_slot(&recorder->last_address_by_module, module);
+    if (*place == NONE)
+        *place = vector_push(&recorder->last_addresses, 0);
+    uint64_t *last = &recorder->last_addresses.items[*place];
     buffer_varint(&recorder->locations.columns[0], module);
     buffer_signed_varint(&recorder->locations.columns[1], (int64_t)(address - *last));
     *last = address;
     recorder->locations.count++;
-    return recorder->location_count++;
+    return (uint32_t)recorder->filled.locations++;
 }
 
 uint32_t recorder_add_node(struct recorder *recorder, uint32_t parent, uint32_t location)
 {
-    uint32_t node = recorder->node_count++;
+    uint32_t node = (uint32_t)recorder->filled.nodes++;
     /* Most nodes hang from the node before them, and many bring the next unused location. */
     bool follows = parent == node - 1, is_new = location == recorder->next_location;
     uint8_t shape = (uint8_t)(follows | is_new << 1);
@@ -112,13 +142,17 @@ uint32_t recorder_add_node(struct recorder *recorder, uint32_t parent, uint32_t 
     return node;
 }
 
+static void add_time(struct record_batch *batch, size_t column, uint64_t time)
+{
+    buffer_signed_varint(&batch->columns[column], (int64_t)(time - batch->last_time));
+    batch->last_time = time;
+}
+
 void recorder_add_sample(struct recorder *recorder, uint64_t time, uint32_t thread, uint32_t node)
 {
     struct buffer *columns = recorder->samples.columns;
-    time /= recorder->time_unit;
     buffer_varint(&columns[0], thread);
-    buffer_signed_varint(&columns[1], (int64_t)(time - recorder->last_sample_time));
-    recorder->last_sample_time = time;
+    add_time(&recorder->samples, 1, time / recorder->time_unit);
     if (node > recorder->highest_node) {
         buffer_varint(&columns[2], (uint64_t)(node - recorder->highest_node) << 1 | 1);
         recorder->highest_node = node;
@@ -126,6 +160,16 @@ void recorder_add_sample(struct recorder *recorder, uint64_t time, uint32_t thre
         buffer_varint(&columns[2], (uint64_t)node << 1);
     }
     recorder->samples.count++;
+    recorder->filled.samples++;
+}
+
+void recorder_weigh_sample(struct recorder *recorder, uint32_t ticks)
+{
+    if (ticks == 1)
+        return;
+    uint64_t fields[] = {recorder->samples.count - 1 - recorder->next_unweighed, ticks};
+    buffer_varints(&recorder->samples.columns[TICKS_COLUMN], fields, COUNT_OF(fields));
+    recorder->next_unweighed = recorder->samples.count;
 }
 
 void recorder_add_label(struct recorder *recorder, uint32_t location, const char *name)
@@ -149,14 +193,43 @@ void recorder_add_symbol(struct recorder *recorder, const struct symbol_record *
 void recorder_add_clock(struct recorder *recorder, const struct clock_record *clock)
 {
     struct buffer *columns = recorder->clocks.columns;
-    uint64_t time = clock->time / recorder->time_unit;
     buffer_signed_varint(&columns[0], (int64_t)clock->thread - recorder->last_clock_thread);
-    buffer_signed_varint(&columns[1], (int64_t)(time - recorder->last_clock_time));
+    add_time(&recorder->clocks, 1, clock->time / recorder->time_unit);
     buffer_varint(&columns[2], clock->cpu_time / 1000);
     buffer_varint(&columns[2], clock->ticks);
     recorder->last_clock_thread = clock->thread;
-    recorder->last_clock_time = time;
     recorder->clocks.count++;
+}
+
+uint64_t recorder_text(struct recorder *recorder, const char *text)
+{
+    return *text ? intern_string(&recorder->texts, text) + 1 : 0;
+}
+
+void recorder_add_row(struct recorder *recorder, enum series_id series, const void *row)
+{
+    const struct series_type *type = &series_types[series];
+    struct record_batch *batch = &recorder->rows[series];
+    const uint64_t *cells = row;
+    add_time(batch, 0, cells[0] / MICROSECOND);
+    for (size_t i = 1; i < type->field_count; i++) {
+        enum field_role role = role_of(type, i);
+        if (role == ROLE_TEXT)
+            buffer_string(&batch->columns[i],
+                          cells[i] ? interned(&recorder->texts, (uint32_t)cells[i] - 1) : "");
+        else if (role == ROLE_THREAD || role == ROLE_NODE)
+            buffer_varint(&batch->columns[i], (uint32_t)(cells[i] + 1));
+        else
+            buffer_varint(&batch->columns[i], cells[i]);
+    }
+    batch->count++;
+    recorder->filled.cells += type->field_count;
+}
+
+static void name_segment(struct recorder *recorder)
+{
+    buffer_varint(&recorder->payload, recorder->segment);
+    container_add(&recorder->container, RECORD_SEGMENT, &recorder->payload);
 }
 
 static void close_batch(struct recorder *recorder, enum record_type type,
@@ -165,33 +238,41 @@ static void close_batch(struct recorder *recorder, enum record_type type,
 {
     if (!batch->count)
         return;
+    /* Said each time, lest a damaged chunk make one segment's numbers pass for another's. */
+    if (recorder->segment > 1)
+        name_segment(recorder);
     buffer_varint(&recorder->payload, batch->count);
     for (size_t i = 0; i < base_count; i++)
         buffer_varint(&recorder->payload, bases[i]);
     container_add_columns(&recorder->container, type, &recorder->payload, batch->columns,
                           column_count);
     batch->count = 0;
+    batch->last_time = 0;
 }
 
 /* Each batch starts its deltas afresh, so that it can be read after a damaged chunk. */
 static void close_batches(struct recorder *recorder)
 {
-    uint32_t first_location = recorder->location_count - recorder->locations.count;
-    uint32_t node_bases[] = {recorder->node_count - recorder->nodes.count,
+    uint32_t first_location = (uint32_t)recorder->filled.locations - recorder->locations.count;
+    uint32_t node_bases[] = {(uint32_t)recorder->filled.nodes - recorder->nodes.count,
                              recorder->first_next_location};
     close_batch(recorder, RECORD_LOCATIONS, &recorder->locations, 2, &first_location, 1);
     close_batch(recorder, RECORD_NODES, &recorder->nodes, 3, node_bases, 2);
-    close_batch(recorder, RECORD_SAMPLES, &recorder->samples, 3, &recorder->first_highest_node, 1);
+    close_batch(recorder, RECORD_SAMPLES, &recorder->samples, 4, &recorder->first_highest_node, 1);
     close_batch(recorder, RECORD_LABELS, &recorder->labels, 2, NULL, 0);
     close_batch(recorder, RECORD_CLOCKS, &recorder->clocks, 3, NULL, 0);
     close_batch(recorder, RECORD_SYMBOLS, &recorder->symbols, 2, NULL, 0);
+    for (size_t i = 0; i < SERIES_COUNT; i++)
+        close_batch(recorder, RECORD_ROWS, &recorder->rows[i], series_types[i].field_count,
+                    &series_types[i].number, 1);
 
-    vector_for (address, &recorder->last_address)
-        *address = 0;
+    recorder->last_addresses.count = 0;
+    map_deinit(&recorder->last_address_by_module);
+    intern_table_deinit(&recorder->texts);
+    recorder->texts = (struct intern_table){0};
     recorder->first_next_location = recorder->next_location;
     recorder->first_highest_node = recorder->highest_node;
-    recorder->last_labelled = recorder->last_clock_thread = 0;
-    recorder->last_sample_time = recorder->last_clock_time = 0;
+    recorder->last_labelled = recorder->last_clock_thread = recorder->next_unweighed = 0;
 }
 
 static void add_numbers(struct recorder *recorder, enum record_type type, const void *numbers,
@@ -206,15 +287,27 @@ void recorder_add_mark(struct recorder *recorder, uint64_t time)
     add_numbers(recorder, RECORD_MARK, &time, sizeof time);
 }
 
-struct error *recorder_flush(struct recorder *recorder, const struct progress_record *progress,
-                             const struct end_record *end)
+void recorder_seal(struct recorder *recorder, const struct progress_record *progress,
+                   const struct end_record *end)
 {
     close_batches(recorder);
     add_numbers(recorder, RECORD_PROGRESS, progress, sizeof *progress);
     if (end)
         add_numbers(recorder, RECORD_END, end, sizeof *end);
     container_end_chunk(&recorder->container);
+}
 
+void recorder_begin_segment(struct recorder *recorder, uint64_t number)
+{
+    recorder->segment = number;
+    recorder->filled = (struct segment_size){.nodes = FIRST_NODE};
+    recorder->next_location = recorder->first_next_location = 0;
+    recorder->highest_node = recorder->first_highest_node = 0;
+    name_segment(recorder);
+}
+
+struct error *recorder_write(struct recorder *recorder)
+{
     struct buffer *backlog = &recorder->container.output;
     while (backlog->count) {
         ssize_t written = write(recorder->descriptor, backlog->items, backlog->count);
@@ -222,8 +315,16 @@ struct error *recorder_flush(struct recorder *recorder, const struct progress_re
             continue;
         if (written < 0)
             return error_from_errno("cannot write %s", recorder->path);
+        recorder->size += (size_t)written;
         backlog->count -= (size_t)written;
         memmove(backlog->items, backlog->items + written, backlog->count);
     }
     return NULL;
+}
+
+struct error *recorder_flush(struct recorder *recorder, const struct progress_record *progress,
+                             const struct end_record *end)
+{
+    recorder_seal(recorder, progress, end);
+    return recorder_write(recorder);
 }

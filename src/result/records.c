@@ -15,5 +15,6 @@ const struct fact_field fact_fields[] = {
     FACT(cpu_count),       FACT(collector_scope), FACT(collector_pid),
     FACT(collector_birth), FACT(start_date),      FACT(interval),
     FACT(time_unit),       FACT(kernel_sampled),  FACT(stack_copy_size),
+    FACT(kept_time),
 };
 const size_t fact_field_count = COUNT_OF(fact_fields);

@@ -19,6 +19,8 @@ enum record_type {
     RECORD_END,
     RECORD_SYMBOLS,
     RECORD_MARK,
+    RECORD_SEGMENT,
+    RECORD_ROWS,
 };
 
 /* Why unwinding stopped. Each is also the number of the node at the root of such stacks. */
@@ -33,6 +35,7 @@ enum stack_end {
     STACK_END_COUNT,
 };
 #define FIRST_NODE 16
+#define MOST_TICKS_PER_SAMPLE (UINT32_C(1) << 28)
 
 #define SAMPLER_NAME_IN_PROCESS "in-process"
 
@@ -46,6 +49,7 @@ struct run_facts {
     uint64_t start_date; /* since 1970; all other times count from here */
     uint64_t interval, time_unit;
     uint64_t kernel_sampled, stack_copy_size;
+    uint64_t kept_time; /* if not 0, only this much of the run's end counts */
 };
 
 struct fact_field {
@@ -85,6 +89,11 @@ struct thread_record {
     uint32_t task; /* the first record of the same kernel thread */
     uint64_t start_time;
     const char *name;
+    uint64_t end_time;     /* 0 until it has ended */
+    uint32_t creator_tid;  /* 0 if unknown */
+    uint32_t merged_count; /* if not 0, it stands for this many brief threads */
+    /* If not empty, this is one more record of the thread, for its samples in that marked task. */
+    const char *marked_task;
 };
 
 /* A function made at run time, some time from `earliest_time` to `latest_time`. */
@@ -108,6 +117,8 @@ struct progress_record {
     uint64_t lost_samples, lost_mappings, throttles;
     uint64_t collector_cpu_time, collector_peak_memory;
     uint64_t copied_stack_bytes, paused_time;
+    uint64_t lost_wait_events;
+    uint64_t stride; /* if above 1, the ticks that thinning has made a sample stand for */
 };
 
 enum program_end {

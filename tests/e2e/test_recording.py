@@ -89,7 +89,7 @@ def copy_of(stored, recording=None):
 
 def test_the_format_is_as_documented(stored):
     data = (stored.path / RECORDING).read_bytes()
-    assert data.startswith(b"DWELLREC\1\0\0\0")
+    assert data.startswith(b"DWELLREC\2\0\0\0")
     batches = [payload for kind, payload in format_reader.records(data) if kind == SAMPLES_RECORD]
     assert (
         sum(format_reader.varint(batch, 0)[0] for batch in batches) == stored.summary()["samples"]
