@@ -20,6 +20,7 @@ struct module *module_table_add(struct module_table *table, enum module_kind kin
         (struct module_record){kind, false, arena_string(&table->strings, name), "", ""};
     module->recorded_id = NONE;
     vector_push(&table->all, module);
+    table->added_since_drop++;
     return module;
 }
 
@@ -35,13 +36,16 @@ static bool is_mapped_file(const struct elf_file *file, const struct mapping_eve
 }
 
 /* A mapping survives the file's deletion, but not a `cp` over it. Packages are never changed so. */
-static struct elf_file *secure(struct module_table *table, struct elf_file *file, const char *path)
+static struct elf_file *secure(struct module_table *table, struct module *module,
+                               struct elf_file *file)
 {
+    const char *path = module->record.path;
     struct elf_file *snapshot = NULL;
     if (!starts_with(path, "/usr/") && !starts_with(path, "/lib") &&
         file->image.size <= LARGEST_SNAPSHOT && table->snapshot_bytes < MOST_SNAPSHOT_BYTES &&
         !failed(elf_file_from_image(path, file->image, &snapshot))) {
         table->snapshot_bytes += file->image.size;
+        module->is_snapshot = true;
         snapshot->mapping.status = file->mapping.status;
         elf_file_destroy(file);
         file = snapshot;
@@ -72,7 +76,7 @@ static struct elf_file *open_mapped_file(struct module_table *table, struct modu
         struct elf_file *file = NULL;
         if (!failed(elf_file_open(*way, &file)) &&
             is_mapped_file(file, mapping, module->record.identity))
-            return secure(table, file, path);
+            return secure(table, module, file);
         elf_file_destroy(file);
     }
     const char *cause = access(path, R_OK) == 0 ? "it had been replaced" : strerror(errno);
@@ -128,6 +132,7 @@ struct module *module_table_open(struct module_table *table, const struct mappin
     module->file = is_vdso ? open_vdso(mapping) : open_mapped_file(table, module, mapping);
     if (!module->file && known && !known->file) {
         free(table->all.items[--table->all.count]);
+        table->added_since_drop--;
         return known;
     }
     module->rules.file = module->file;
@@ -143,6 +148,9 @@ uint32_t module_record_id(struct module_table *table, struct module *module,
         if (module->file)
             module->record.identity = elf_file_identity(module->file);
         module->recorded_id = table->recorded_count++;
+    }
+    if (module->segment != recorder->segment) {
+        module->segment = recorder->segment;
         recorder_add_module(recorder, module->recorded_id, &module->record);
     }
     return module->recorded_id;
@@ -175,6 +183,35 @@ void module_table_rescue(struct module_table *table, const char *result)
                           : 0644;
         error_destroy(file_replace(copy, &module->file->image, 1, mode));
     }
+}
+
+void module_table_drop_unused(struct module_table *table)
+{
+    struct module_table kept = {.recorded_count = table->recorded_count};
+    for (size_t id = 0; id < table->by_key.count; id++) {
+        struct bytes key = table->keys.values.items[id];
+        if (table->by_key.items[id]->is_in_use) {
+            intern(&kept.keys, key.data, key.size);
+            vector_push(&kept.by_key, table->by_key.items[id]);
+        }
+    }
+    size_t unused = 0;
+    vector_for (each, &table->all) {
+        struct module *module = *each;
+        if (!module->is_in_use) {
+            table->all.items[unused++] = module;
+            continue;
+        }
+        module->is_in_use = false;
+        module->record.path = arena_string(&kept.strings, module->record.path);
+        module->record.identity = arena_string(&kept.strings, module->record.identity);
+        module->record.trouble = arena_string(&kept.strings, module->record.trouble);
+        kept.snapshot_bytes += module->is_snapshot ? module->file->image.size : 0;
+        vector_push(&kept.all, module);
+    }
+    table->all.count = unused;
+    module_table_deinit(table);
+    *table = kept;
 }
 
 void module_table_deinit(struct module_table *table)

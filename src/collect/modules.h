@@ -17,10 +17,12 @@ struct mapping_event {
 struct module {
     struct module_record record;
     uint32_t recorded_id; /* NONE until a stack passes through it */
+    uint64_t segment;     /* the last that defined it */
     struct elf_file *file;
     struct rule_source rules;
     struct map locations; /* by address */
-    bool rescued;
+    bool rescued, is_snapshot;
+    bool is_in_use; /* set for module_table_drop_unused */
 };
 
 struct module_table {
@@ -28,7 +30,7 @@ struct module_table {
     struct intern_table keys;
     VECTOR(struct module *) by_key;
     uint32_t recorded_count;
-    size_t snapshot_bytes;
+    size_t snapshot_bytes, added_since_drop;
     struct arena strings;
 };
 
@@ -37,9 +39,11 @@ struct module *module_table_open(struct module_table *table, const struct mappin
 /* A new module with no file. */
 struct module *module_table_add(struct module_table *table, enum module_kind kind,
                                 const char *name);
-/* The module's number in the recording, where it is defined if it is not yet. */
+/* The module's number in the recording, whose open segment is made to define it. */
 uint32_t module_record_id(struct module_table *table, struct module *module,
                           struct recorder *recorder);
 /* Copies into the result each sampled binary that finalize would not find at its path. */
 void module_table_rescue(struct module_table *table, const char *result);
+/* Closes the modules that are not marked as in use, and clears the marks. */
+void module_table_drop_unused(struct module_table *table);
 void module_table_deinit(struct module_table *table);

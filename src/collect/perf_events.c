@@ -56,7 +56,7 @@ static struct perf_event_attr attributes_for(const struct perf_events *events, e
     uint64_t clock = request->is_system_wide ? PERF_COUNT_SW_CPU_CLOCK : PERF_COUNT_SW_TASK_CLOCK;
     struct perf_event_attr attributes = {
         .type = PERF_TYPE_SOFTWARE,
-        .config = kind == RING_TASKS ? PERF_COUNT_SW_DUMMY : clock,
+        .config = kind == RING_TASKS || kind == RING_SWITCHES ? PERF_COUNT_SW_DUMMY : clock,
         .sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME,
         .sample_id_all = true,
         .disabled = true,
@@ -86,6 +86,8 @@ static struct perf_event_attr attributes_for(const struct perf_events *events, e
         attributes.mmap = attributes.mmap2 = attributes.task = true;
         attributes.comm = attributes.comm_exec = true;
         attributes.build_id = events->has_build_ids;
+    } else if (kind == RING_SWITCHES) {
+        attributes.context_switch = true;
     } else {
         attributes.inherit_stat = true;
     }
@@ -142,7 +144,9 @@ static size_t power_of_two_within(size_t limit)
 static bool plan_rings(struct perf_events *events, size_t budget)
 {
     size_t page = (size_t)sysconf(_SC_PAGESIZE), *sizes = events->ring_sizes;
-    budget = subtract_or_zero(budget, RING_KIND_COUNT * page);
+    bool has_switches = events->request->follows_waits;
+    sizes[RING_SWITCHES] = has_switches ? MAX(power_of_two_within(budget / 8), page) : 0;
+    budget = subtract_or_zero(budget, sizes[RING_SWITCHES] + (RING_SWITCHES + has_switches) * page);
     sizes[RING_SAMPLES] =
         MIN(power_of_two_within(subtract_or_zero(budget, 6 * page)), LARGEST_SAMPLE_RING);
     if (sizes[RING_SAMPLES] < 2 * LEAST_SAMPLES_PER_RING * SMALLEST_STACK_COPY)
@@ -166,7 +170,7 @@ static struct error *open_rings(struct perf_events *events, bool *out_of_memory)
     for (int cpu = 0, count = (int)sysconf(_SC_NPROCESSORS_CONF); cpu < count; cpu++) {
         for (enum ring_kind kind = 0; kind < RING_KIND_COUNT; kind++) {
             /* Mappings are followed on every CPU, whichever are sampled. */
-            if ((kind == RING_CLOCKS && !is_for_new_program(events)) ||
+            if (!events->ring_sizes[kind] || (kind == RING_CLOCKS && !is_for_new_program(events)) ||
                 (kind != RING_TASKS && request->has_cpu_mask &&
                  !CPU_ISSET(cpu, &request->cpu_mask)))
                 continue;

@@ -137,6 +137,15 @@ static void decode_loss(struct pipeline *pipeline, enum ring_kind kind, struct c
         pipeline->progress.lost_samples += count;
     else if (kind == RING_TASKS)
         pipeline_lose_mappings(pipeline, count);
+    else if (kind == RING_SWITCHES)
+        pipeline->progress.lost_wait_events += count;
+}
+
+static enum switch_kind switch_kind_of(uint16_t flags)
+{
+    if (!(flags & PERF_RECORD_MISC_SWITCH_OUT))
+        return SWITCH_IN;
+    return flags & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? SWITCH_PREEMPTED : SWITCH_TO_WAIT;
 }
 
 void perf_decode_record(void *context, enum ring_kind kind, uint64_t clock, struct bytes record)
@@ -153,6 +162,7 @@ void perf_decode_record(void *context, enum ring_kind kind, uint64_t clock, stru
     if (is_unwanted && header->type != PERF_RECORD_LOST && header->type != PERF_RECORD_THROTTLE)
         return;
     uint64_t time = subtract_or_zero(clock, pipeline->origin);
+    pipeline_advance(pipeline, time);
     switch (header->type) {
     case PERF_RECORD_SAMPLE:
         decode_sample(decoder, time, &in);
@@ -169,6 +179,9 @@ void perf_decode_record(void *context, enum ring_kind kind, uint64_t clock, stru
         break;
     case PERF_RECORD_READ:
         decode_clock(pipeline, time, &in);
+        break;
+    case PERF_RECORD_SWITCH:
+        pipeline_switch(pipeline, time, cursor_u32(&start), switch_kind_of(header->misc));
         break;
     case PERF_RECORD_LOST:
         decode_loss(pipeline, kind, &in);

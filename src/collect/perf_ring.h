@@ -9,6 +9,7 @@ enum ring_kind {
     RING_SAMPLES,
     RING_TASKS,  /* forks, execs, exits, names and mappings */
     RING_CLOCKS, /* ended threads' CPU time */
+    RING_SWITCHES,
     RING_KIND_COUNT,
 };
 
