@@ -72,6 +72,13 @@ struct error *elf_file_from_image(const char *name, struct bytes image, struct e
     return parse(file, name, out);
 }
 
+struct error *elf_file_over(const char *name, struct bytes image, struct elf_file **out)
+{
+    struct elf_file *file = allocate(1, sizeof *file);
+    file->image = image;
+    return parse(file, name, out);
+}
+
 void elf_file_destroy(struct elf_file *file)
 {
     if (!file)

@@ -34,6 +34,8 @@ MUST_CHECK struct error *elf_file_open(const char *path, struct elf_file **out);
 /* Works on a copy of the image. */
 MUST_CHECK struct error *elf_file_from_image(const char *name, struct bytes image,
                                              struct elf_file **out);
+/* The image must outlive the file. */
+MUST_CHECK struct error *elf_file_over(const char *name, struct bytes image, struct elf_file **out);
 void elf_file_destroy(struct elf_file *file);
 
 static inline void elf_file_destroy_at(struct elf_file **file)

@@ -1,50 +1,60 @@
 #include "unwind/rule_source.h"
 
+#include "base/text.h"
 #include "binary/go_functions.h"
-#include "unwind/cfi.h"
 #include "unwind/code.h"
 
 /* The dynamic loader's entry stub, and musl's, have no tables and fit in this. */
 #define ENTRY_STUB_SIZE 96
-
-/*
- * By way of the sections, libdw finds the search index only if it comes before .eh_frame, and gold
- * puts it after. So the section's name is hidden for a moment, which sends libdw to the segments.
- */
-static Dwarf_CFI *open_eh_frame(const struct elf_file *file)
-{
-    const struct elf_section *section = elf_file_section(file, ".eh_frame");
-    const struct elf_section *index = elf_file_section(file, ".eh_frame_hdr");
-    if (!section || !index || index < section)
-        return dwarf_getcfi_elf(file->elf);
-    GElf_Shdr header = section->header;
-    header.sh_name = 0;
-    gelf_update_shdr(section->handle, &header);
-    Dwarf_CFI *table = dwarf_getcfi_elf(file->elf);
-    header.sh_name = section->header.sh_name;
-    gelf_update_shdr(section->handle, &header);
-    return table ? table : dwarf_getcfi_elf(file->elf);
-}
+/* Nor have the functions that the compiler adds to every file, which fit in this. */
+#define START_UP_CODE_SIZE 224
+#define GAP_STEP 8
 
 static bool draft_from_tables(struct rule_source *source, uint64_t address,
                               struct rule_draft *draft)
 {
-    if (!source->eh_frame_tried) {
-        source->eh_frame_tried = true;
-        source->eh_frame = open_eh_frame(source->file);
-    }
-    if (cfi_draft_rule(source->eh_frame, address, draft))
+    if (frame_tables_draft(&source->own, source->file, address, draft))
         return true;
-    /* Go's tables say nothing of its switches of stack, and lead to stale callers there. */
-    if (is_go_program(source->file))
-        return false;
-    if (!source->debug_frame_tried && elf_file_has_debug_section(source->file, DEBUG_FRAME)) {
-        debug_sections_init(&source->sections, source->file, DEBUG_SECTIONS_FOR_UNWINDING);
-        dwarf_handle_init(&source->handle, &source->sections);
-        source->debug_frame = dwarf_getcfi(source->handle.dwarf);
+    if (!source->supplied && source->supply && source->file->build_id &&
+        !is_go_program(source->file)) {
+        table_pack_find(source->supply->pack.bytes, source->file->build_id,
+                        &source->supplied_files);
+        source->supplied = allocate(source->supplied_files.count + 1, sizeof *source->supplied);
     }
-    source->debug_frame_tried = true;
-    return cfi_draft_rule(source->debug_frame, address, draft);
+    for (size_t i = 0; i < source->supplied_files.count; i++)
+        if (frame_tables_draft(&source->supplied[i], source->supplied_files.items[i], address,
+                               draft))
+            return true;
+    return false;
+}
+
+static bool is_in_wide_gap(struct rule_source *source, uint64_t address)
+{
+    const struct elf_section *section = elf_file_code_section_at(source->file, address);
+    if (section && !starts_with(section->name, ".text"))
+        return false;
+    struct rule_draft draft;
+    size_t width = 0;
+    for (int step = -GAP_STEP; step <= GAP_STEP; step += 2 * GAP_STEP)
+        for (uint64_t at = address + (uint64_t)step;
+             width <= START_UP_CODE_SIZE && elf_file_code_section_at(source->file, at) == section &&
+             !draft_from_tables(source, at, &draft);
+             at += (uint64_t)step)
+            width += GAP_STEP;
+    return width > START_UP_CODE_SIZE;
+}
+
+/* Start-up stubs and assembly that calls nothing are in every program, and are no loss. */
+static void note_lack(struct rule_source *source, uint64_t address, bool is_return, uint32_t kind)
+{
+    if (!source->supply || (source->has_bare_caller && source->has_wide_gap) ||
+        (kind != RULE_FROM_CODE && kind != RULE_FRAME_POINTER) || is_go_program(source->file) ||
+        equal(source->file->path, "[vdso]"))
+        return;
+    source->has_bare_caller |= is_return && code_follows_call(source->file, address + 1);
+    source->has_wide_gap = source->has_wide_gap || is_in_wide_gap(source, address);
+    if (source->has_bare_caller && source->has_wide_gap)
+        table_supply_report_lack(source->supply, source->file);
 }
 
 static void draft_without_tables(struct rule_source *source, uint64_t address, bool is_return,
@@ -93,14 +103,19 @@ const struct unwind_rule *rule_source_find(struct rule_source *source, uint64_t 
         if (!draft_from_tables(source, address, &draft))
             draft_without_tables(source, address, is_return, &draft);
         code_correct_rule(source->file, address + is_return, is_return, &draft);
+        note_lack(source, address, is_return, draft.kind);
     }
     return keep(&draft, rules);
 }
 
 void rule_source_deinit(struct rule_source *source)
 {
-    dwarf_cfi_end(source->eh_frame);
-    dwarf_handle_deinit(&source->handle);
-    debug_sections_deinit(&source->sections);
+    frame_tables_deinit(&source->own);
+    for (size_t i = 0; i < source->supplied_files.count; i++) {
+        frame_tables_deinit(&source->supplied[i]);
+        elf_file_destroy(source->supplied_files.items[i]);
+    }
+    vector_deinit(&source->supplied_files);
+    free(source->supplied);
     *source = (struct rule_source){0};
 }

@@ -1,17 +1,16 @@
 /* Finds the rule for an address in one file, from the best evidence that there is. */
 #pragma once
 
-#include "base/intern.h"
-#include "binary/debug_sections.h"
-#include "unwind/rule.h"
+#include "unwind/frame_tables.h"
+#include "unwind/table_supply.h"
 
-/* Zero it and set `file`; the tables are opened when first needed. */
+/* Zero it, and set the first two. */
 struct rule_source {
-    const struct elf_file *file; /* NULL for code with no file */
-    bool eh_frame_tried, debug_frame_tried;
-    Dwarf_CFI *eh_frame, *debug_frame;
-    struct debug_sections sections;
-    struct dwarf_handle handle;
+    const struct elf_file *file;       /* NULL for code with no file */
+    const struct table_supply *supply; /* or NULL */
+    struct frame_tables own, *supplied;
+    elf_file_list supplied_files;
+    bool has_bare_caller, has_wide_gap; /* of the code without tables that was met */
 };
 
 /*
