@@ -151,11 +151,11 @@ def test_avx512(user):
 
 
 def test_code_of_another_architecture_gets_a_notice(user):
-    def make_aarch64(binary):
+    def make_risc_v(binary):
         image = binary.read_bytes()
-        binary.write_bytes(image[:18] + (183).to_bytes(2, "little") + image[20:])
+        binary.write_bytes(image[:18] + (243).to_bytes(2, "little") + image[20:])
 
-    result = swapped_before_finalize(user, make_aarch64)
+    result = swapped_before_finalize(user, make_risc_v)
     report = user.dwell("report", "hotspots", "-r", result.path, *ONLY)
     assert "loops_shapes is not x86-64 code" in report.stderr
     assert "[Loops unknown]" in report.stdout and " in rotated]" not in report.stdout
