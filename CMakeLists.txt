@@ -48,6 +48,18 @@ function(static_libraries variable)
   set(${variable} ${paths} PARENT_SCOPE)
 endfunction()
 
+# Keeps the archive's members that match out of the program: their functions become a trap.
+function(never_called program library members)
+  execute_process(COMMAND ${CMAKE_NM} --print-file-name --defined-only ${LIBRARY_${library}}
+                  OUTPUT_VARIABLE symbols ERROR_QUIET)
+  string(REGEX MATCHALL ":(${members})\\.o:[0-9a-f]+ T [A-Za-z0-9_]+" functions "${symbols}")
+  list(TRANSFORM functions REPLACE ".* " "")
+  list(TRANSFORM functions REPLACE ".+" "void \\0(void) __attribute__((weak, alias(\"trap\")))")
+  set(source ${PROJECT_BINARY_DIR}/generated/without_${library}.c)
+  file(GENERATE OUTPUT ${source} CONTENT "static void trap(void) { __builtin_trap(); }\n${functions};\n")
+  target_sources(${program} PRIVATE ${source})
+endfunction()
+
 function(sources_of variable)
   list(TRANSFORM ARGN REPLACE "(.+)" "src/\\1/*.c")
   file(GLOB files CONFIGURE_DEPENDS ${ARGN})
@@ -108,6 +120,11 @@ add_executable(dwell-collect src/cli/collector_main.c)
 target_link_libraries(dwell-collect cli collector)
 if(NOT DWELL_SANITIZE)
   target_link_options(dwell-collect PRIVATE -static -s)
+  # The libraries' tables of functions would bring in much that the collector never calls: slow
+  # compression levels, zstd's drafts, libdw's disassemblers, and zlib's writer.
+  never_called(dwell-collect zstd "zstd_(lazy|opt|v0.)")
+  never_called(dwell-collect dw "[a-z0-9_]+_disasm|(alpha|arm|bpf|csky|i386|ia64|m68k|ppc|ppc64|riscv|s390|sh|sparc)_init")
+  never_called(dwell-collect z "deflate")
 endif()
 
 if(DWELL_OUTPUT)

@@ -1,7 +1,6 @@
 #include "base/text.h"
 
 #include <ctype.h>
-#include <utf8proc.h>
 #include <xxhash.h>
 
 static int word_letter(char character)
@@ -49,13 +48,25 @@ void shell_quote(struct buffer *out, const char *word)
     buffer_text(out, "'");
 }
 
-/* The length of the first character, or a negative number if it is not UTF-8. */
-static ssize_t first_character(const char *text, int32_t *character)
+size_t text_first_character(const char *text, int32_t *character)
 {
-    return utf8proc_iterate((const uint8_t *)text, (ssize_t)strnlen(text, 4), character);
+    static const int32_t least_by_length[] = {0, 0, 0x80, 0x800, 0x10000};
+    const uint8_t *bytes = (const uint8_t *)text;
+    size_t ones = (size_t)__builtin_clz(~((uint32_t)*bytes << 24)), length = ones ?: 1;
+    if (ones == 1 || length >= COUNT_OF(least_by_length))
+        return 0;
+    *character = *bytes & 0x7f >> ones;
+    for (size_t i = 1; i < length; i++) {
+        if (bytes[i] >> 6 != 2)
+            return 0;
+        *character = *character << 6 | (bytes[i] & 0x3f);
+    }
+    bool is_surrogate = *character >= 0xd800 && *character <= 0xdfff;
+    return *character < least_by_length[length] || is_surrogate || *character > 0x10ffff ? 0
+                                                                                         : length;
 }
 
-static size_t plain_ascii_length(const char *text)
+size_t text_ascii_length(const char *text)
 {
     size_t length = 0;
     while ((uint8_t)text[length] >= ' ' && (uint8_t)text[length] <= '~')
@@ -67,13 +78,13 @@ void text_make_printable(struct buffer *out, const char *text)
 {
     while (*text) {
         int32_t character = ' ';
-        ssize_t length = (ssize_t)plain_ascii_length(text);
+        size_t length = text_ascii_length(text);
         if (!length)
-            length = first_character(text, &character);
-        if (length < 0 || utf8proc_category(character) == UTF8PROC_CATEGORY_CC) {
+            length = text_first_character(text, &character);
+        if (!length || character < ' ' || (character > '~' && character < 0xa0)) {
             buffer_format(out, "\\x%02x", (uint8_t)*text++);
         } else {
-            buffer_append(out, text, (size_t)length);
+            buffer_append(out, text, length);
             text += length;
         }
     }
@@ -81,40 +92,11 @@ void text_make_printable(struct buffer *out, const char *text)
 
 bool text_is_printable(const char *text)
 {
-    if (!text[plain_ascii_length(text)])
+    if (!text[text_ascii_length(text)])
         return true;
     AUTO_BUFFER struct buffer printable = {0};
     text_make_printable(&printable, text);
     return printable.count == strlen(text);
-}
-
-static size_t measure(const char *text, size_t limit, size_t *width)
-{
-    size_t plain = plain_ascii_length(text);
-    size_t length = *width = MIN(plain, limit);
-    while (text[length]) {
-        int32_t character;
-        ssize_t size = first_character(text + length, &character);
-        size_t columns = size < 0 ? 1 : (size_t)utf8proc_charwidth(character);
-        if (*width + columns > limit)
-            break;
-        *width += columns;
-        length += (size_t)MAX(size, 1);
-    }
-    return length;
-}
-
-size_t text_width(const char *text)
-{
-    size_t width;
-    measure(text, SIZE_MAX, &width);
-    return width;
-}
-
-size_t text_fitting(const char *text, size_t width)
-{
-    size_t used;
-    return measure(text, width, &used);
 }
 
 string_vector text_split(const char *text, const char *separators)

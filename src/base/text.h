@@ -34,6 +34,11 @@ char *content_hash(struct bytes bytes);
 /* Appends the word so that a POSIX shell reads it back unchanged. */
 void shell_quote(struct buffer *out, const char *word);
 
+/* How many printable ASCII characters the text starts with. */
+size_t text_ascii_length(const char *text);
+/* The length in bytes of the first character, or 0 if it is not UTF-8. */
+size_t text_first_character(const char *text, int32_t *character);
+
 /*
  * Appends text that came from outside, with each control character and each byte that is not
  * UTF-8 written as \xNN. The outcome is safe on a terminal, in one line, and in JSON.

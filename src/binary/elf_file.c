@@ -1,7 +1,5 @@
 #include "binary/elf_file.h"
 
-#include <elfutils/libdwelf.h>
-
 #include "base/cursor.h"
 #include "base/text.h"
 
@@ -29,6 +27,34 @@ static void read_sections(struct elf_file *file)
     }
 }
 
+static char *build_id_in(Elf_Data *notes)
+{
+    GElf_Nhdr note;
+    for (size_t at = 0, name, value;
+         notes && (at = gelf_getnote(notes, at, &note, &name, &value));) {
+        const uint8_t *bytes = notes->d_buf;
+        if (note.n_type == NT_GNU_BUILD_ID && note.n_descsz && note.n_namesz == sizeof "GNU" &&
+            memcmp(bytes + name, "GNU", sizeof "GNU") == 0)
+            return hex_encode((struct bytes){bytes + value, note.n_descsz});
+    }
+    return NULL;
+}
+
+/* libdw's own function for this would link its whole tracker of processes into the collector. */
+static void read_build_id(struct elf_file *file)
+{
+    vector_for (section, &file->sections)
+        if (!file->build_id && section->header.sh_type == SHT_NOTE)
+            file->build_id = build_id_in(elf_getdata(section->handle, NULL));
+    GElf_Phdr part;
+    for (int i = 0; !file->sections.count && !file->build_id && gelf_getphdr(file->elf, i, &part);
+         i++)
+        if (part.p_type == PT_NOTE)
+            file->build_id =
+                build_id_in(elf_getdata_rawchunk(file->elf, (int64_t)part.p_offset, part.p_filesz,
+                                                 part.p_align == 8 ? ELF_T_NHDR8 : ELF_T_NHDR));
+}
+
 __attribute__((constructor)) static void start_libelf(void)
 {
     elf_version(EV_CURRENT);
@@ -46,10 +72,7 @@ static struct error *parse(struct elf_file *file, const char *path, struct elf_f
     }
     read_segments(file);
     read_sections(file);
-    const void *build_id;
-    ssize_t size = dwelf_elf_gnu_build_id(file->elf, &build_id);
-    if (size > 0)
-        file->build_id = hex_encode((struct bytes){build_id, (size_t)size});
+    read_build_id(file);
     *out = file;
     return NULL;
 }

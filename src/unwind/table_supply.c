@@ -1,6 +1,6 @@
 #include "unwind/table_supply.h"
 
-#define HOW_TO_MAKE "dwell unwind-tables FOLDER -o FILE"
+#define HOW_TO_MAKE "dwell pack-tables FOLDER -o FILE"
 
 struct error *table_supply_init(struct table_supply *supply, const char *path,
                                 void (*notify)(const char *message))
