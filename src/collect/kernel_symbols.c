@@ -9,6 +9,7 @@
 #include "base/cursor.h"
 #include "base/sort.h"
 #include "base/text.h"
+#include "collect/kallsyms_excerpt.h"
 
 #define TABLE_HEADER_SIZE (2 * sizeof(uint64_t))
 /* Past this, an address is in code that the list does not show. */
@@ -42,9 +43,8 @@ static bool adopt(struct kernel_symbols *symbols, struct bytes table, uint64_t e
     return true;
 }
 
-static void build_table(struct buffer *table, uint64_t mark)
+static void build_table(struct buffer *table, char *text, uint64_t mark)
 {
-    AUTO_FREE char *text = file_read_text("/proc/kallsyms");
     AUTO_VECTOR VECTOR(struct kernel_symbol) list = {0};
     AUTO_BUFFER struct buffer names = {0};
     buffer_string(&names, "");
@@ -75,7 +75,9 @@ static void *load(void *argument)
 {
     struct kernel_symbols *symbols = argument;
     uint64_t mark = fingerprint();
-    build_table(&symbols->built, mark);
+    char *text = file_read_text("/proc/kallsyms");
+    build_table(&symbols->built, text, mark);
+    free(text);
     struct bytes table = buffer_bytes(&symbols->built);
     adopt(symbols, table, mark);
     symbols->ready = true;
@@ -83,6 +85,14 @@ static void *load(void *argument)
     if (path && mark && symbols->sorted.count)
         error_destroy(user_file_replace(path, &table, 1));
     return NULL;
+}
+
+void kernel_symbols_load_only(struct kernel_symbols *symbols, u64_vector *addresses)
+{
+    AUTO_FREE char *text = kallsyms_excerpt(addresses);
+    symbols->built.count = symbols->sorted.count = 0;
+    build_table(&symbols->built, text, 0);
+    adopt(symbols, buffer_bytes(&symbols->built), 0);
 }
 
 bool kernel_symbols_poll(struct kernel_symbols *symbols)

@@ -31,6 +31,8 @@ struct kernel_symbols {
 /* Starts loading if need be, in the background, and tells whether lookups work yet. */
 bool kernel_symbols_poll(struct kernel_symbols *symbols);
 void kernel_symbols_wait(struct kernel_symbols *symbols);
+/* In place of those two, to spare memory: lookups then work for these addresses alone. */
+void kernel_symbols_load_only(struct kernel_symbols *symbols, u64_vector *addresses);
 /* NULL if the address has no name. */
 const struct kernel_symbol *kernel_symbols_find(const struct kernel_symbols *symbols,
                                                 uint64_t runtime_address);

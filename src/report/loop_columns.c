@@ -20,9 +20,11 @@ void add_loop_columns(struct table *table, int first_field)
 static const char *vectorization(struct vector_use use)
 {
     return 2 * use.vector_time < use.time ? "scalar"
+           : use.width == 64              ? "vector 64"
            : use.width == 128             ? "vector 128"
            : use.width == 256             ? "vector 256"
-                                          : "vector 512";
+           : use.width == 512             ? "vector 512"
+                                          : "vector scalable";
 }
 
 struct value loop_cell(const struct view *view, uint32_t function, int field)
