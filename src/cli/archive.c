@@ -47,9 +47,9 @@ static struct error *write_archive(const struct command_line *line)
     CLEANUP(opened_result_deinit) struct opened_result result;
     TRY(opened_result_init(&result, line, found, OPEN_TO_ARCHIVE));
     mention_if_partial(&result.profile);
-    CLEANUP(members_deinit) struct members members = {0};
+    CLEANUP(members_deinit) struct members members = result.recordings;
+    result.recordings = (struct members){0};
     CLEANUP(source_tally_deinit) struct source_tally sources = {0};
-    members_add(&members, RESULT_RECORDING, &result.recording);
     bool with_sources = option_is_on(line, OPTION_WITH_SOURCES);
     if (with_sources)
         TRY(members_add_sources(&members, &result.profile, &result.plan, &sources));

@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/results.h"
+#include "profile/job_shares.h"
 #include "report/reports.h"
 
 static struct error *finalize_and_summarize(const struct command_line *line, const char *path)
@@ -52,21 +53,48 @@ static void record_last_command(const struct command_line *line, const char *res
     error_destroy(error);
 }
 
+static bool finish_result(const struct command_line *line, const char *result, bool summarizes)
+{
+    record_last_command(line, result);
+    remember_named_folders(line, result);
+    if (!summarizes || !finalizes_at_once(line))
+        return false;
+    struct error *error = finalize_and_summarize(line, result);
+    if (error)
+        fail(error, 0);
+    return true;
+}
+
+static struct error *share_names(const struct command_line *line, const char *result,
+                                 const u32_vector *ranks)
+{
+    CLEANUP(job_deinit) struct job job;
+    TRY(job_init(&job, result, ranks));
+    CLEANUP(search_plan_deinit) struct search_plan plan = {0};
+    TRY(plan_search(&plan, line, result));
+    AUTO_VECTOR u32_vector parts = {0};
+    for (uint32_t i = 0; i < job.parts.count; i++)
+        vector_push(&parts, i);
+    return share_make(&job, &parts, HOST_SHARE_PREFIX, false,
+                      (struct finalize_options){.plan = &plan, .is_own_result = true});
+}
+
+static void finish_host(const struct command_line *line, const char *result,
+                        const u32_vector *ranks)
+{
+    struct error *error = finalizes_at_once(line) ? share_names(line, result, ranks) : NULL;
+    if (error)
+        fail(error_advise(error, "This host's names will be looked up when the result is read."),
+             0);
+}
+
 int command_collect(const struct command_line *line)
 {
     mention_missing_folders(line);
     struct collect_outcome outcome;
-    if (run_collection(line, &outcome)) {
-        record_last_command(line, outcome.result);
-        remember_named_folders(line, outcome.result);
-        struct error *error = NULL;
-        if (finalizes_at_once(line))
-            error = finalize_and_summarize(line, outcome.result);
-        else
-            say_what_was_collected(&outcome);
-        if (error)
-            fail(error, 0);
-    }
+    if (run_collection_with(line, &(struct rank_duties){finish_host, finish_result}, &outcome) &&
+        !finish_result(line, outcome.result, true))
+        say_what_was_collected(&outcome);
     free(outcome.result);
     return outcome.exit_status;
 }

@@ -32,49 +32,60 @@ static void keep_log(const char *result)
         error_destroy(file_replace(path, &text, 1, 0666));
 }
 
-/* Under a launcher every rank has the same command line, so each adds its number to the name. */
-static char *result_pattern(const struct command_line *line)
+char *result_pattern(const struct command_line *line)
 {
-    const char *name = option_value(line, OPTION_RESULT_DIR);
-    const char *rank = getenv("PMI_RANK") ?: getenv("PMIX_RANK") ?: getenv("OMPI_COMM_WORLD_RANK") ?: getenv("PMI_ID");
-    AUTO_FREE char *own =
-        name && rank ? string_format("%.*s.%ld", (int)(strlen(name) - ends_with(name, "/")), name,
-                                     strtol(rank, NULL, 10))
-                     : NULL;
-    return path_within(option_value(line, OPTION_USER_DATA_DIR) ?: ".", own ?: name ?: DEFAULT_RESULT_NAME);
+    return path_within(option_value(line, OPTION_USER_DATA_DIR) ?: ".",
+                       option_value(line, OPTION_RESULT_DIR) ?: DEFAULT_RESULT_NAME);
 }
 
-bool run_collection(const struct command_line *line, struct collect_outcome *outcome)
+static struct error *collect_what_is_allowed(struct collect_request *request,
+                                             struct collect_outcome *outcome)
 {
+    if (!request->arguments && !request->duration)
+        say("collecting; to end it, press Ctrl-C, or run: dwell command stop");
+    struct error *error = collect(request, outcome);
+    /* VTune's scripts ask for the whole machine along with a target, whether or not they may. */
+    if (!error || error->number != EACCES || outcome->result || !request->is_system_wide ||
+        (!request->arguments && !request->target_pid))
+        return error;
+    error_destroy(error);
+    request->notify("profiling the whole machine needs root, so only the target is profiled.");
+    request->is_system_wide = false;
+    return collect(request, outcome);
+}
+
+bool run_collection_with(const struct command_line *line, const struct rank_duties *duties,
+                         struct collect_outcome *outcome)
+{
+    *outcome = (struct collect_outcome){.exit_status = EXIT_FAILED};
     struct collect_request request;
     struct error *error = read_collect_request(line, &request);
     if (error) {
-        *outcome = (struct collect_outcome){.exit_status = fail(error, EXIT_USAGE)};
+        outcome->exit_status = fail(error, EXIT_USAGE);
         return false;
     }
     AUTO_FREE char *pattern = result_pattern(line);
     request.result_pattern = pattern;
     request.notify = notify;
     request.show_status = show_status_line;
-    if (!request.arguments && !request.duration)
-        say("collecting; to end it, press Ctrl-C, or run: dwell command stop");
-    error = collect(&request, outcome);
-    /* VTune's scripts ask for the whole machine along with a target, whether or not they may. */
-    if (error && error->number == EACCES && !outcome->result && request.is_system_wide &&
-        (request.arguments || request.target_pid)) {
-        error_destroy(error);
-        warn("profiling the whole machine needs root, so only the target is profiled.");
-        request.is_system_wide = false;
-        error = collect(&request, outcome);
-    }
-    if (error) {
+    struct rank_place place;
+    error = launcher_place(&place) ? rank_begin(&place, &request) : NULL;
+    error = error ?: collect_what_is_allowed(&request, outcome);
+    bool has_run = !error;
+    if (error)
         fail(error, 0);
-        return false;
-    }
-    keep_log(outcome->result);
-    if (acts_as_vtune() && !option_is_on(line, OPTION_RETURN_APP_EXITCODE))
+    else if (acts_as_vtune() && !option_is_on(line, OPTION_RETURN_APP_EXITCODE))
         outcome->exit_status = outcome->is_cut_short ? EXIT_FAILED : 0;
-    return true;
+    if (request.participant)
+        rank_end(line, has_run, duties);
+    else if (has_run)
+        keep_log(outcome->result);
+    return has_run && !request.participant;
+}
+
+bool run_collection(const struct command_line *line, struct collect_outcome *outcome)
+{
+    return run_collection_with(line, NULL, outcome);
 }
 
 char *quoted_path(const char *path)

@@ -79,8 +79,8 @@ static struct error *copy_if_needed(struct working_copy *copy, const char *path,
     return working_copy_of_members(copy, path, &members);
 }
 
-static struct error *plan_search(struct search_plan *plan, const struct command_line *line,
-                                 const char *path)
+struct error *plan_search(struct search_plan *plan, const struct command_line *line,
+                          const char *path)
 {
     /* A script's list of folders often has some that only other machines have. */
     struct error *error = add_named_folders(plan, line);
@@ -118,7 +118,7 @@ static struct error *keep_names(const char *path, enum opening opening, struct e
                             "unpack it, and finalize that result: dwell import %s",
                             quoted);
     }
-    if (opening == OPEN_TO_FINALIZE || opening == OPEN_TO_ARCHIVE)
+    if (opening == OPEN_TO_FINALIZE || opening == OPEN_TO_ARCHIVE || opening == OPEN_TO_JOIN_SHARES)
         return error_advise(unsaved,
                             "Reports still work. To keep the names, copy the result to a place "
                             "where you can write, and finalize it there.");
@@ -133,19 +133,19 @@ static struct error *open_found(struct opened_result *result, const struct comma
                                 const char *path, enum opening opening)
 {
     TRY(plan_search(&result->plan, line, path));
-    AUTO_FREE char *recording = result_path(path, RESULT_RECORDING);
     if (opening == OPEN_TO_ARCHIVE)
-        TRY(mapped_file_init(&result->recording, recording));
+        TRY(members_add_recordings(&result->recordings, path));
 
     /* Reading leaves an archive as it is, so what search folders add is found each time. */
     bool is_archive = !is_folder(path);
     bool looks_again = opening == OPEN_TO_FINALIZE || opening == OPEN_TO_ARCHIVE ||
-                       option_value(line, OPTION_SEARCH_DIR) ||
+                       (option_value(line, OPTION_SEARCH_DIR) && opening != OPEN_TO_JOIN_SHARES) ||
                        (is_archive && searches_for_names(&result->plan));
     struct finalize_options finalizing = {
         .scope = looks_again ? FINALIZE_INCOMPLETE : FINALIZE_NEW,
         .plan = &result->plan,
         .is_own_result = opening == OPEN_AFTER_COLLECTING,
+        .ignores_cache = opening == OPEN_TO_JOIN_SHARES,
         .on_progress = progress_set,
     };
     progress_start();
@@ -173,7 +173,7 @@ void opened_result_deinit(struct opened_result *result)
 {
     profile_deinit(&result->profile);
     search_plan_deinit(&result->plan);
-    mapped_file_deinit(&result->recording);
+    members_deinit(&result->recordings);
     working_copy_deinit(&result->copy);
 }
 
@@ -182,6 +182,8 @@ void mention_if_partial(const struct profile *profile)
     if (profile->run.damaged_bytes)
         say("%s is damaged; the parts that are good are used. See: dwell report summary",
             profile->result);
+    else if (profile->status == RUN_INTERRUPTED && profile->parts.count)
+        say("%s lacks some ranks, or their ends. See: dwell report summary", profile->result);
     else if (profile->status != RUN_COMPLETE)
         say("%s is %s; this is its first %.1f s.", profile->result,
             run_status_name(profile->status), to_seconds(profile->run.progress.time));

@@ -13,14 +13,15 @@ enum opening {
     OPEN_TO_ARCHIVE,
     OPEN_AFTER_COLLECTING,
     OPEN_AFTER_IMPORTING,
+    OPEN_TO_JOIN_SHARES,
 };
 
 struct opened_result {
     struct profile profile;
     struct search_plan plan;
     struct working_copy copy;
-    /* To archive: as it was before finalizing, so that a running result has all its names. */
-    struct mapped_file recording;
+    /* To archive: as they were before finalizing, so that a running result has all its names. */
+    struct members recordings;
 };
 
 /* So that a mistyped search folder shows before a long run and not after it. */
@@ -30,6 +31,9 @@ void remember_named_folders(const struct command_line *line, const char *result)
 
 MUST_CHECK struct error *check_one_result(const struct command_line *line);
 
+/* Adds the folders that apply to the result: those named, remembered, and in the settings. */
+MUST_CHECK struct error *plan_search(struct search_plan *plan, const struct command_line *line,
+                                     const char *path);
 /* Adds the project's search folders, and tells of any problem in its settings. */
 void apply_settings(struct settings *settings, struct search_plan *plan);
 /* As members_add_result, and tells of what is left out. */

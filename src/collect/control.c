@@ -14,16 +14,16 @@
 #define WAITING_CLIENTS 16
 
 /* Named after the result's data folder, however its path is spelled. */
-static int open_socket(const char *result, int flags, struct sockaddr_un *address)
+static int open_socket(const char *result, uint32_t rank, struct sockaddr_un *address)
 {
     AUTO_FREE char *folder = result_path(result, RESULT_DATA);
     struct stat status;
     if (stat(folder, &status) != 0)
         return -1;
     *address = (struct sockaddr_un){.sun_family = AF_UNIX};
-    snprintf(address->sun_path + 1, sizeof address->sun_path - 1, "dwell-%llx-%llx",
-             (unsigned long long)status.st_dev, (unsigned long long)status.st_ino);
-    return socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | flags, 0);
+    snprintf(address->sun_path + 1, sizeof address->sun_path - 1, "dwell-%llx-%llx-%u",
+             (unsigned long long)status.st_dev, (unsigned long long)status.st_ino, rank);
+    return socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
 }
 
 static bool is_trusted_peer(int connection)
@@ -39,10 +39,10 @@ static bool becomes_readable(int connection, int milliseconds)
     return poll(&(struct pollfd){.fd = connection, .events = POLLIN}, 1, milliseconds) == 1;
 }
 
-int control_listen(const char *result)
+int control_listen(const char *result, uint32_t rank)
 {
     struct sockaddr_un address;
-    int listener = open_socket(result, SOCK_NONBLOCK, &address);
+    int listener = open_socket(result, rank, &address);
     if (listener >= 0 && bind(listener, (struct sockaddr *)&address, sizeof address) == 0 &&
         listen(listener, WAITING_CLIENTS) == 0)
         return listener;
@@ -71,19 +71,27 @@ void control_answer(int connection, const char *text)
     close(connection);
 }
 
-struct error *control_send(const char *result, enum control_command command, char **answer)
+int control_call(const char *result, uint32_t rank, enum control_command command)
 {
     struct sockaddr_un address;
-    AUTO_CLOSE int connection = open_socket(result, SOCK_NONBLOCK, &address);
-    if (connection < 0 || connect(connection, (struct sockaddr *)&address, sizeof address) != 0)
-        return error_from_errno("cannot reach the collector of %s", result);
+    int connection = open_socket(result, rank, &address);
     uint8_t code = (uint8_t)command;
-    send(connection, &code, 1, MSG_NOSIGNAL);
-    if (!becomes_readable(connection, LONGEST_ANSWER_WAIT_MS))
+    if (connection >= 0 && connect(connection, (struct sockaddr *)&address, sizeof address) == 0) {
+        send(connection, &code, 1, MSG_NOSIGNAL);
+        return connection;
+    }
+    close_at(&connection);
+    return -1;
+}
+
+struct error *control_await(int connection, const char *result, char **answer)
+{
+    AUTO_CLOSE int taken = connection;
+    if (!becomes_readable(taken, LONGEST_ANSWER_WAIT_MS))
         return error_new("the collector of %s does not answer.\nIt may be stopped: check with ps.",
                          result);
     char text[512];
-    ssize_t size = read(connection, text, sizeof text);
+    ssize_t size = read(taken, text, sizeof text);
     if (size <= 0)
         return error_new(
             "the collector of %s took no command.\nIt has just ended, or is another user's.",

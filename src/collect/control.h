@@ -18,13 +18,13 @@ enum control_command {
 #define CONTROL_COMMAND_NAMES "pause|resume|stop|detach|status|mark"
 
 /* A socket that is readable when a command waits; negative if there can be none. */
-int control_listen(const char *result);
+int control_listen(const char *result, uint32_t rank);
 /* Gives a connection to answer on, or a negative number if no command waits. */
 int control_accept(int listener, enum control_command *command);
 /* Closes the connection. */
 void control_answer(int connection, const char *text);
 
-/* Waits for the answer, which the caller frees. With no collector there, the error's number is
- * ECONNREFUSED. */
-MUST_CHECK struct error *control_send(const char *result, enum control_command command,
-                                      char **answer);
+/* Gives a connection to await the answer on; or -1, with ECONNREFUSED if no collector is there. */
+int control_call(const char *result, uint32_t rank, enum control_command command);
+/* Closes the connection. The caller frees the answer. */
+MUST_CHECK struct error *control_await(int connection, const char *result, char **answer);

@@ -139,14 +139,16 @@ struct error *finalize(const char *result, const struct recording *recording,
     keep_needed_tasks(&work, options->scope == FINALIZE_INCOMPLETE && access(code_path, F_OK) != 0);
 
     CLEANUP(stored_code_deinit) struct stored_code code = {0};
-    struct error *error = work.tasks.count ? stored_code_load(&code, result) : NULL;
-    if (work.tasks.count && !error) {
+    bool has_work = work.tasks.count || options->share || names->absorbed.has_unsaved;
+    struct error *error = has_work && !options->share ? stored_code_load(&code, result) : NULL;
+    if (has_work && !error) {
         vector_for (task, &work.tasks)
             task->code = stored_code_for(&code, task->names->key);
         search_inside_result(options->plan, result);
         parallel_for(work.tasks.count, run_task, &work);
         /* The names go last: they are what marks an address as done. */
-        *unsaved = stored_code_save(&code, result) ?: stored_names_save(names, result);
+        const char *place = options->share ?: result;
+        *unsaved = stored_code_save(&code, place) ?: stored_names_save(names, place);
     }
     vector_for (task, &work.tasks)
         vector_deinit(&task->request.addresses);

@@ -15,6 +15,8 @@ struct finalize_options {
     struct search_plan *plan;
     /* The user has just made this result, so the source paths in it are safe to read. */
     bool is_own_result;
+    const char *share; /* if not NULL, the folder that gets the names and code */
+    bool ignores_cache;
     /* Told from any thread; may be NULL. The last call has `done` equal to `total`. */
     void (*on_progress)(size_t done, size_t total);
 };

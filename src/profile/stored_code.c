@@ -1,7 +1,6 @@
 #include "profile/stored_code.h"
 
 #include "base/parallel.h"
-#include "profile/stored_file.h"
 #include "result/folder.h"
 
 #define CODE_MAGIC "DWELLCOD"
@@ -81,22 +80,37 @@ struct error *stored_code_save(const struct stored_code *store, const char *resu
         buffer_append(&writer.output, parts[i].output.items, parts[i].output.count);
         container_writer_deinit(&parts[i]);
     }
-    return stored_file_save(&writer, result, RESULT_CODE);
+    return stored_file_save(&writer, &store->absorbed, result, RESULT_CODE);
 }
 
-static void read_module(struct module_code *code, struct cursor *in)
+/* A module's pieces follow it. A share numbers the module's files in its own way. */
+struct reading {
+    struct stored_code *store;
+    struct module_code *code;
+    u32_vector files;
+};
+
+static void read_module(struct reading *reading, struct module_code *code, struct cursor *in)
 {
-    code->machine = (uint32_t)cursor_varint(in);
-    code->build_date = cursor_varint(in);
+    code->machine = (uint32_t)cursor_varint(in) ?: code->machine;
+    uint64_t date = cursor_varint(in);
+    if (date && (!code->build_date || date < code->build_date))
+        code->build_date = date;
+    reading->code = code;
+    reading->files.count = 1;
     for (uint64_t left = cursor_varint(in); left && !in->overrun; left--) {
         const char *path = cursor_string(in);
         uint32_t file = module_code_add_file(code, path, cursor_string(in));
-        code->stamps.items[file].was_changed = cursor_varint(in);
+        code->stamps.items[file].was_changed |= cursor_varint(in) != 0;
+        vector_push(&reading->files, file);
     }
 }
 
-static void read_pieces(struct module_code *code, struct cursor *record)
+static void read_pieces(struct reading *reading, struct module_code *code, struct cursor *record)
 {
+    /* The module's own record was lost. */
+    if (code != reading->code)
+        reading->files.count = 1;
     struct cursor in = cursor_over(cursor_block(record)), bytes = cursor_over(cursor_block(record));
     AUTO_VECTOR VECTOR(struct code_piece) pieces = {0};
     while (cursor_remaining(&in)) {
@@ -107,7 +121,7 @@ static void read_pieces(struct module_code *code, struct cursor *record)
         struct code_row row = {0};
         for (uint64_t left = cursor_varint(&in); left && !in.overrun; left--) {
             row.offset += (uint32_t)cursor_varint(&in);
-            row.file = cursor_index(&in, code->stamps.count);
+            row.file = reading->files.items[cursor_index(&in, reading->files.count)];
             row.line += (uint32_t)cursor_signed_varint(&in);
             vector_push(&piece.rows, row);
         }
@@ -118,20 +132,25 @@ static void read_pieces(struct module_code *code, struct cursor *record)
         cursor_fail(record);
 }
 
-static bool read_record(void *store, unsigned type, struct cursor *in)
+static bool read_record(void *context, unsigned type, struct cursor *in)
 {
+    struct reading *reading = context;
     if (type == RECORD_CODE_MODULE)
-        read_module(stored_code_for(store, cursor_string(in)), in);
+        read_module(reading, stored_code_for(reading->store, cursor_string(in)), in);
     else if (type == RECORD_CODE_PIECES)
-        read_pieces(stored_code_for(store, cursor_string(in)), in);
+        read_pieces(reading, stored_code_for(reading->store, cursor_string(in)), in);
     return !in->overrun;
 }
 
 struct error *stored_code_load(struct stored_code *store, const char *result)
 {
     *store = (struct stored_code){0};
-    return stored_file_load(result, RESULT_CODE, CODE_MAGIC, read_record, store,
-                            &store->is_damaged);
+    struct reading reading = {.store = store};
+    vector_push(&reading.files, 0);
+    struct error *error = stored_file_load(result, RESULT_CODE, CODE_MAGIC, read_record, &reading,
+                                           &store->absorbed, &store->is_damaged);
+    vector_deinit(&reading.files);
+    return error;
 }
 
 void stored_code_deinit(struct stored_code *store)
@@ -140,4 +159,5 @@ void stored_code_deinit(struct stored_code *store)
         module_code_destroy(*code);
     vector_deinit(&store->modules);
     intern_table_deinit(&store->keys);
+    intern_table_deinit(&store->absorbed.names);
 }

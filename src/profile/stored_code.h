@@ -1,12 +1,13 @@
 /* The code that finalize has stored in a result. Zeroed is empty. */
 #pragma once
 
-#include "base/error.h"
+#include "profile/stored_file.h"
 #include "symbols/module_code.h"
 
 struct stored_code {
     VECTOR(struct module_code *) modules;
     struct intern_table keys; /* as stored_module_key gives them, in the same order */
+    struct absorbed_shares absorbed;
     bool is_damaged;
 };
 

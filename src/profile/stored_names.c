@@ -1,6 +1,5 @@
 #include "profile/stored_names.h"
 
-#include "profile/stored_file.h"
 #include "result/folder.h"
 
 #define NAMES_MAGIC "DWELLNAM"
@@ -23,10 +22,28 @@ char *stored_module_key(const struct module_record *module)
 
 struct module_names *stored_names_for(struct stored_names *store, const char *key)
 {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
     uint32_t index = intern_string(&store->keys, key);
     if (index == store->modules.count)
         vector_push(&store->modules, module_names_create(key));
-    return store->modules.items[index];
+    struct module_names *names = store->modules.items[index];
+    pthread_mutex_unlock(&lock);
+    return names;
+}
+
+bool stored_names_improve_on(const struct stored_names *store, struct stored_names *other)
+{
+    vector_for (names, &store->modules) {
+        if (!intern_has(&other->keys, (*names)->key))
+            continue;
+        vector_for (address, &stored_names_for(other, (*names)->key)->addresses) {
+            const struct named_address *own = names_find(*names, address->address);
+            if (own && own->source > address->source)
+                return true;
+        }
+    }
+    return false;
 }
 
 static void write_module(struct container_writer *writer, const struct module_names *names)
@@ -73,7 +90,7 @@ struct error *stored_names_save(const struct stored_names *store, const char *re
     container_writer_init(&writer, NAMES_MAGIC);
     vector_for (names, &store->modules)
         write_module(&writer, *names);
-    return stored_file_save(&writer, result, RESULT_NAMES);
+    return stored_file_save(&writer, &store->absorbed, result, RESULT_NAMES);
 }
 
 static bool read_functions(struct module_names *names, struct cursor in)
@@ -151,18 +168,21 @@ static bool read_record(void *context, unsigned type, struct cursor *in)
     if (type != RECORD_MODULE_NAMES)
         return true;
     struct module_names *names = module_names_create(cursor_string(in));
-    if (!read_tables(names, in) || intern_string(&store->keys, names->key) < store->modules.count) {
-        module_names_destroy(names);
-        return false;
+    bool is_good = read_tables(names, in);
+    if (is_good && intern_string(&store->keys, names->key) == store->modules.count) {
+        vector_push(&store->modules, names);
+        return true;
     }
-    vector_push(&store->modules, names);
-    return true;
+    if (is_good)
+        names_absorb(stored_names_for(store, names->key), names);
+    module_names_destroy(names);
+    return is_good;
 }
 
 struct error *stored_names_load(struct stored_names *store, const char *result)
 {
     *store = (struct stored_names){0};
-    return stored_file_load(result, RESULT_NAMES, NAMES_MAGIC, read_record, store,
+    return stored_file_load(result, RESULT_NAMES, NAMES_MAGIC, read_record, store, &store->absorbed,
                             &store->is_damaged);
 }
 
@@ -172,4 +192,5 @@ void stored_names_deinit(struct stored_names *store)
         module_names_destroy(*names);
     vector_deinit(&store->modules);
     intern_table_deinit(&store->keys);
+    intern_table_deinit(&store->absorbed.names);
 }

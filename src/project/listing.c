@@ -15,29 +15,62 @@ static bool has_part(const char *result, const char *part)
     return access(path, F_OK) == 0;
 }
 
-static struct error *read_outline(struct listed_result *result, bool *has_names)
+/* A job is listed as its first rank, with the totals of all. */
+struct tally {
+    struct listed_result *result;
+    size_t read, ended, running;
+    uint64_t cpu_time;
+};
+
+static void note_problem(struct listed_result *result, struct error *error)
 {
-    if (result->is_archive) {
-        AUTO_BUFFER struct buffer recording = {0};
-        TRY(peek_into_archive(result->path, &recording, has_names));
-        return recording_init_outline(&result->outline, buffer_bytes(&recording), result->path);
-    }
-    *has_names = has_part(result->path, RESULT_NAMES);
-    AUTO_FREE char *path = result_path(result->path, RESULT_RECORDING);
-    CLEANUP(mapped_file_deinit) struct mapped_file file;
-    TRY(mapped_file_init(&file, path));
-    return recording_init_outline(&result->outline, file.bytes, path);
+    error_destroy(result->problem ? error : NULL);
+    result->problem = result->problem ?: error;
 }
 
-static enum run_status run_status_of(const struct listed_result *result)
+static void add_outline(void *context, struct bytes file)
 {
-    const struct recording *outline = &result->outline;
-    if (outline->has_end)
-        return RUN_COMPLETE;
+    struct tally *tally = context;
+    struct listed_result *result = tally->result;
+    CLEANUP(recording_deinit) struct recording other = {0};
+    struct recording *own = tally->read ? &other : &result->outline;
+    struct error *error = recording_init_outline(own, file, result->path);
+    if (error) {
+        note_problem(result, error);
+        return;
+    }
+    tally->read++;
+    tally->ended += own->has_end;
     /* An archive does not grow, whatever its collector is doing. */
-    return !result->is_archive && collector_is_running(&outline->facts, outline->progress.time)
-               ? RUN_RUNNING
-               : RUN_INTERRUPTED;
+    tally->running += !own->has_end && !result->is_archive &&
+                      collector_is_running(&own->facts, own->progress.time);
+    tally->cpu_time += MAX(own->progress.cpu_time, own->end.charged_time);
+    result->outline.sample_count += other.sample_count;
+    result->outline.damaged_bytes += other.damaged_bytes;
+    result->outline.progress.time = MAX(result->outline.progress.time, other.progress.time);
+}
+
+static void read_outlines(struct tally *tally, bool *has_names)
+{
+    struct listed_result *result = tally->result;
+    if (result->is_archive) {
+        struct error *error = peek_into_archive(result->path, add_outline, tally, has_names);
+        tally->read = error ? 0 : tally->read;
+        note_problem(result, error);
+        return;
+    }
+    *has_names = has_part(result->path, RESULT_NAMES);
+    AUTO_VECTOR u32_vector numbers = result_recordings(result->path);
+    if (!numbers.count)
+        vector_push(&numbers, 0);
+    vector_for (number, &numbers) {
+        AUTO_FREE char *path = result_recording_path(result->path, *number);
+        CLEANUP(mapped_file_deinit) struct mapped_file file;
+        struct error *error = mapped_file_init(&file, path);
+        if (!error)
+            add_outline(tally, file.bytes);
+        note_problem(result, error);
+    }
 }
 
 static void examine(struct listed_result *result)
@@ -45,14 +78,20 @@ static void examine(struct listed_result *result)
     bool has_names = false;
     result->is_archive = !is_folder(result->path);
     result->size = result_size(result->path);
-    result->problem = read_outline(result, &has_names);
-    if (result->problem) {
+    struct tally tally = {.result = result};
+    read_outlines(&tally, &has_names);
+    if (!tally.read) {
         result->status = result->outline.is_newer_format     ? "newer format"
                          : result->problem->number == EACCES ? "unreadable"
                                                              : "damaged";
         return;
     }
-    enum run_status status = run_status_of(result);
+    error_destroy(TAKE(result->problem));
+    result->outline.progress.cpu_time = tally.cpu_time;
+    enum run_status status = tally.running ? RUN_RUNNING
+                             : tally.ended >= MAX(tally.read, result->outline.facts.rank_count)
+                                 ? RUN_COMPLETE
+                                 : RUN_INTERRUPTED;
     result->status = result->outline.damaged_bytes ? "damaged" : run_status_name(status);
     /* With no samples, there is nothing to name. */
     result->is_finalized = status != RUN_RUNNING && (has_names || !result->outline.sample_count);

@@ -22,7 +22,9 @@ bool members_add(struct members *members, const char *part, struct mapped_file *
 static bool is_dispensable(const char *part)
 {
     bool is_draft_or_archive = ends_with(part, ".tmp") || ends_with(part, ARCHIVE_EXTENSION);
-    return equal(part, RESULT_CACHE) ||
+    bool is_in_share = starts_with(part, RESULT_SHARES "/");
+    return equal(part, RESULT_CACHE) || starts_with(part, RESULT_WORK "/") ||
+           (is_in_share && (starts_with(path_name(part), RESULT_CACHE) || strstr(part, ".tmp/"))) ||
            (is_draft_or_archive && !starts_with(part, RESULT_SOURCES "/"));
 }
 
@@ -55,6 +57,19 @@ struct error *members_add_result(struct members *members, const char *result)
         error = add_entry(members, entry, entry->fts_path + strlen(root) + (entry->fts_level > 0));
     fts_close(walk);
     return error;
+}
+
+struct error *members_add_recordings(struct members *members, const char *result)
+{
+    AUTO_VECTOR u32_vector numbers = result_recordings(result);
+    vector_for (number, &numbers) {
+        AUTO_FREE char *path = result_recording_path(result, *number);
+        AUTO_FREE char *part = path_within(RESULT_DATA, path_name(path));
+        struct mapped_file file;
+        TRY(mapped_file_init(&file, path));
+        members_add(members, part, &file);
+    }
+    return NULL;
 }
 
 void members_deinit(struct members *members)

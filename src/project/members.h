@@ -23,4 +23,5 @@ bool members_add(struct members *members, const char *part, struct mapped_file *
  * someone else, they could lead to any file of the user's.
  */
 MUST_CHECK struct error *members_add_result(struct members *members, const char *result);
+MUST_CHECK struct error *members_add_recordings(struct members *members, const char *result);
 void members_deinit(struct members *members);

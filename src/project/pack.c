@@ -85,7 +85,9 @@ static bool write_members(int descriptor, const char *top, const struct members 
 /* What a listing needs comes first, so that it can stop before the binaries. */
 static int rank_of(const struct member *member)
 {
-    return equal(member->part, RESULT_NAMES) ? 0 : equal(member->part, RESULT_RECORDING) ? 1 : 2;
+    return equal(member->part, RESULT_NAMES)            ? 0
+           : starts_with(member->part, RESULT_DATA "/") ? 1
+                                                        : 2;
 }
 
 static int by_rank(const void *a, const void *b)

@@ -8,7 +8,7 @@
 /* Named after the recording's first chunk, which stays the same when the result grows or moves. */
 static char *memory_path(const char *result)
 {
-    AUTO_FREE char *path = result_path(result, RESULT_RECORDING);
+    AUTO_FREE char *path = result_first_recording(result);
     CLEANUP(mapped_file_deinit) struct mapped_file file;
     if (failed(mapped_file_init(&file, path)))
         return NULL;

@@ -31,6 +31,7 @@ struct unpacker {
     char *top;
     struct intern_table paths; /* with the folders that they imply */
     uint64_t entry_count, byte_count;
+    bool has_recording;
 
     /* The current file. */
     struct archive_entry *entry;
@@ -167,6 +168,11 @@ static struct error *admit_entry(struct unpacker *unpacker)
     return NULL;
 }
 
+static bool is_at_recording(const struct unpacker *unpacker)
+{
+    return unpacker->part && result_recording_number(unpacker->part) != NONE;
+}
+
 static struct error *next_file(struct unpacker *unpacker)
 {
     int status;
@@ -174,13 +180,15 @@ static struct error *next_file(struct unpacker *unpacker)
     while ((status = archive_read_next_header(unpacker->tar, &unpacker->entry)) == ARCHIVE_OK ||
            status == ARCHIVE_WARN) {
         TRY(admit_entry(unpacker));
-        if (archive_entry_filetype(unpacker->entry) == AE_IFREG)
-            return NULL;
+        if (archive_entry_filetype(unpacker->entry) != AE_IFREG)
+            continue;
+        unpacker->has_recording |= is_at_recording(unpacker);
+        return NULL;
     }
     unpacker->part = NULL;
     if (status != ARCHIVE_EOF)
         return damaged(unpacker);
-    if (!intern_has(&unpacker->paths, RESULT_RECORDING))
+    if (!unpacker->has_recording)
         return error_new("%s is not a Dwell archive: it has no " RESULT_RECORDING
                          ".\nMake one with: dwell archive -r DIR",
                          unpacker->name);
@@ -227,7 +235,7 @@ static struct error *write_file(struct unpacker *unpacker, const char *folder)
     } while (piece.count);
     /* Dates tell a changed source from its binary. The recording's tells the newest result. */
     struct timespec date = {.tv_sec = archive_entry_mtime(unpacker->entry)};
-    if (!equal(unpacker->part, RESULT_RECORDING))
+    if (!is_at_recording(unpacker))
         futimens(descriptor, (struct timespec[]){date, date});
     return NULL;
 }
@@ -242,21 +250,26 @@ struct error *unpack_archive(const char *path, const char *folder)
     return NULL;
 }
 
-struct error *peek_into_archive(const char *path, struct buffer *recording, bool *has_names)
+struct error *peek_into_archive(const char *path, recording_visitor *visit, void *context,
+                                bool *has_names)
 {
     CLEANUP(unpacker_deinit) struct unpacker unpacker;
     TRY(unpacker_init(&unpacker, path, path));
+    AUTO_BUFFER struct buffer recording = {0};
     *has_names = false;
     do {
         TRY(next_file(&unpacker));
         *has_names = intern_has(&unpacker.paths, RESULT_NAMES);
-        for (bool wants_more = unpacker.part && equal(unpacker.part, RESULT_RECORDING);
-             wants_more;) {
-            size_t before = recording->count;
-            TRY(read_piece(&unpacker, recording));
-            wants_more = recording->count > before;
+        if (!is_at_recording(&unpacker))
+            continue;
+        recording.count = 0;
+        for (size_t before = SIZE_MAX; recording.count != before;) {
+            before = recording.count;
+            TRY(read_piece(&unpacker, &recording));
         }
-    } while (unpacker.part && !(*has_names && recording->count));
+        visit(context, buffer_bytes(&recording));
+    } while (unpacker.part && !(*has_names && unpacker.has_recording &&
+                                !starts_with(unpacker.part, RESULT_DATA "/")));
     return NULL;
 }
 

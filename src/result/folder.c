@@ -6,7 +6,10 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/sort.h"
 #include "base/text.h"
+#include "result/container.h"
+#include "result/launcher.h"
 
 struct redirect {
     const char *name, *folder;
@@ -36,9 +39,60 @@ char *result_path(const char *result, const char *part)
     return string_format("%s/%s", folder, part);
 }
 
+char *result_recording_path(const char *result, uint32_t number)
+{
+    AUTO_FREE char *part = string_format(RESULT_DATA "/%u.rec", number);
+    return result_path(result, part);
+}
+
+static uint32_t number_of_file(const char *name)
+{
+    char *end;
+    unsigned long number = strtoul(name, &end, 10);
+    bool is_plain = isdigit((uint8_t)*name) && (*name != '0' || end == name + 1);
+    return is_plain && equal(end, ".rec") && number < MOST_RANKS ? (uint32_t)number : NONE;
+}
+
+uint32_t result_recording_number(const char *part)
+{
+    return starts_with(part, RESULT_DATA "/") ? number_of_file(part + sizeof RESULT_DATA) : NONE;
+}
+
+u32_vector result_recordings(const char *result)
+{
+    AUTO_FREE char *data = result_path(result, RESULT_DATA);
+    CLEANUP(string_vector_deinit) string_vector names = folder_list(data);
+    u32_vector numbers = {0};
+    vector_for (name, &names)
+        if (number_of_file(*name) != NONE)
+            vector_push(&numbers, number_of_file(*name));
+    return numbers;
+}
+
+char *result_first_recording(const char *result)
+{
+    AUTO_FREE char *usual = result_recording_path(result, 0);
+    if (access(usual, F_OK) == 0)
+        return TAKE(usual);
+    AUTO_VECTOR u32_vector numbers = result_recordings(result);
+    return numbers.count ? result_recording_path(result, numbers.items[0]) : TAKE(usual);
+}
+
+struct error *result_read_head(const char *result, uint32_t number, struct recording *head)
+{
+    *head = (struct recording){0};
+    AUTO_FREE char *path = result_recording_path(result, number);
+    CLEANUP(mapped_file_deinit) struct mapped_file file;
+    TRY(mapped_file_init(&file, path));
+    struct bytes start = file.bytes, chunk = container_first_chunk(file.bytes);
+    if (chunk.size)
+        start.size = (size_t)(chunk.data - start.data) + chunk.size;
+    return recording_init_outline(head, start, path);
+}
+
 static bool stat_recording(const char *path, struct stat *status)
 {
-    AUTO_FREE char *recording = result_path(path, RESULT_RECORDING);
+    AUTO_FREE char *recording = result_first_recording(path);
     return stat(recording, status) == 0;
 }
 
@@ -65,70 +119,107 @@ static char *with_type_code(const char *pattern, const char *type_code)
     return string_format("%.*s%s%s", (int)(mark - path), path, type_code, mark + strlen("{at}"));
 }
 
-/* One past the highest number in use, whatever the type of that result. */
-static unsigned long next_number(const char *pattern, const char *counter)
+/* In order, whatever the types of those results. */
+static u64_vector numbers_in_use(const char *pattern, const char *counter)
 {
     AUTO_FREE char *folder = path_folder(pattern);
     const char *prefix = path_name(pattern);
     size_t length = (size_t)(counter - prefix);
     CLEANUP(string_vector_deinit) string_vector names = folder_list(folder);
-    unsigned long next = 0;
+    u64_vector numbers = {0};
     vector_for (name, &names) {
         if (strncmp(*name, prefix, length) != 0 || !isdigit((uint8_t)(*name)[length]))
             continue;
         AUTO_FREE char *data = string_format("%s/%s/" RESULT_DATA, folder, *name);
-        unsigned long number = strtoul(*name + length, NULL, 10);
-        if (number >= next && is_folder(data))
-            next = number + 1;
+        if (is_folder(data))
+            vector_push(&numbers, strtoul(*name + length, NULL, 10));
     }
-    return next;
+    vector_sort_by_leading_key(&numbers);
+    return numbers;
 }
 
-static struct error *cannot_create(const char *path)
+struct error *result_cannot_create(const char *path)
 {
     struct error *error = error_from_errno("cannot create the result %s", path);
     return error_advise(error, "Name a place where you can write: -r DIR");
 }
 
-/* Making the data folder is the claim: of two collectors, only one succeeds. */
-static struct error *claim(const char *path, bool may_exist, bool *was_there)
+struct error *result_exists_already(const char *path)
 {
-    *was_there = mkdir(path, 0777) != 0;
-    if (*was_there && (errno != EEXIST || !may_exist))
-        return cannot_create(path);
-    CLEANUP(string_vector_deinit) string_vector contents = folder_list(path);
-    if (contents.count || !is_folder(path))
-        return error_new("%s already exists%s, and is never overwritten.\n"
-                         "Name another folder with -r, or leave -r out to get a new name.",
-                         path, is_result(path) ? " as a result" : "");
-    AUTO_FREE char *data = result_path(path, RESULT_DATA);
-    return mkdir(data, 0777) == 0 ? NULL : cannot_create(path);
+    struct error *error =
+        error_new("%s already exists%s, and is never overwritten.\n"
+                  "Name another folder with -r, or leave -r out to get a new name.",
+                  path, is_result(path) ? " as a result" : "");
+    error->number = EEXIST;
+    return error;
 }
 
-struct error *result_create(const char *pattern, const char *type_code, char **path,
-                            bool *was_there)
+/* Making the data folder is the claim: of two collectors, only one succeeds. */
+static struct error *claim(const char *path, bool may_exist, void *context)
+{
+    bool *was_there = context;
+    *was_there = mkdir(path, 0777) != 0;
+    if (*was_there && (errno != EEXIST || !may_exist))
+        return result_cannot_create(path);
+    CLEANUP(string_vector_deinit) string_vector contents = folder_list(path);
+    if (contents.count || !is_folder(path))
+        return result_exists_already(path);
+    AUTO_FREE char *data = result_path(path, RESULT_DATA);
+    return mkdir(data, 0777) == 0 ? NULL : result_cannot_create(path);
+}
+
+static char *with_number(const char *name, const char *counter, unsigned long number)
+{
+    int width = (int)strspn(counter, "@");
+    return string_format("%.*s%0*lu%s", (int)(counter - name), name, width, number,
+                         counter + width);
+}
+
+static char *find_recognized(const char *name, const char *counter,
+                             const struct result_claimant *claimant)
+{
+    AUTO_VECTOR u64_vector numbers = numbers_in_use(name, counter);
+    vector_for (number, &numbers) {
+        AUTO_FREE char *numbered = with_number(name, counter, *number);
+        if (claimant->recognizes(numbered, claimant->context))
+            return TAKE(numbered);
+    }
+    return NULL;
+}
+
+struct error *result_choose(const char *pattern, const char *type_code,
+                            const struct result_claimant *claimant, char **path)
 {
     AUTO_FREE char *name = with_type_code(pattern, type_code);
     AUTO_FREE char *folder = path_folder(name);
     TRY(error_advise(folder_make(folder, 0777), "Name a place where you can write: -r DIR"));
     const char *counter = strchr(path_name(name), '@');
-    int width = counter ? (int)strspn(counter, "@") : 0;
     /* A single '@' is more likely part of a name, such as user@host. */
-    if (width < 2) {
-        TRY(claim(name, true, was_there));
+    if (!counter || counter[1] != '@') {
+        TRY(claimant->claim(name, true, claimant->context));
         *path = TAKE(name);
         return NULL;
     }
-    for (unsigned long number = next_number(name, counter);; number++) {
-        AUTO_FREE char *numbered = string_format("%.*s%0*lu%s", (int)(counter - name), name, width,
-                                                 number, counter + width);
-        struct error *error = claim(numbered, false, was_there);
+    /* In this order, a result that appears meanwhile is either recognized or tried. */
+    AUTO_VECTOR u64_vector used = numbers_in_use(name, counter);
+    if (claimant->recognizes && (*path = find_recognized(name, counter, claimant)))
+        return NULL;
+    for (unsigned long number = used.count ? vector_last(&used) + 1 : 0;; number++) {
+        AUTO_FREE char *numbered = with_number(name, counter, number);
+        struct error *error = claimant->claim(numbered, false, claimant->context);
         if (!error)
             *path = TAKE(numbered);
         if (!error || error->number != EEXIST)
             return error;
         error_destroy(error);
     }
+}
+
+struct error *result_create(const char *pattern, const char *type_code, char **path,
+                            bool *was_there)
+{
+    return result_choose(pattern, type_code, &(struct result_claimant){claim, NULL, was_there},
+                         path);
 }
 
 void result_abandon(const char *path, bool was_there)

@@ -37,11 +37,21 @@ void liveness_describe_self(struct run_facts *facts, struct arena *strings)
     facts->collector_birth = process_birth(facts->collector_pid);
 }
 
-bool collector_is_running(const struct run_facts *facts, uint64_t last_time)
+static bool is_in_sight(const struct run_facts *facts)
 {
     AUTO_FREE char *scope = own_scope();
-    if (*scope && facts->collector_birth && equal(scope, facts->collector_scope))
-        return process_birth(facts->collector_pid) == facts->collector_birth;
+    return *scope && facts->collector_birth && equal(scope, facts->collector_scope);
+}
+
+bool collector_may_be_running(const struct run_facts *facts)
+{
+    return !is_in_sight(facts) || process_birth(facts->collector_pid) == facts->collector_birth;
+}
+
+bool collector_is_running(const struct run_facts *facts, uint64_t last_time)
+{
+    if (is_in_sight(facts))
+        return collector_may_be_running(facts);
     uint64_t last_heard = facts->start_date + last_time, now = clock_read(CLOCK_REALTIME);
     return MAX(now, last_heard) - MIN(now, last_heard) < LONGEST_SILENCE;
 }

@@ -10,5 +10,7 @@ uint64_t process_birth(uint64_t pid);
 /* Fills in the facts that identify this process as the collector. */
 void liveness_describe_self(struct run_facts *facts, struct arena *strings);
 
+/* Without its recording's progress, one that cannot be seen from here may be. */
+bool collector_may_be_running(const struct run_facts *facts);
 /* `last_time` is the time of the recording's last progress record. */
 bool collector_is_running(const struct run_facts *facts, uint64_t last_time);

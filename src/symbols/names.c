@@ -79,3 +79,51 @@ void names_set_address(struct module_names *names, struct named_address address)
         names->addresses.items[*index] = address;
     pthread_mutex_unlock(&names->lock);
 }
+
+static void absorb_files(struct module_names *names, const struct module_names *other)
+{
+    names->best_source = other->best_source;
+    names->address_shift = other->address_shift;
+    names->binary_path = add_string(names, names_string(other, other->binary_path));
+    names->debug_path = add_string(names, names_string(other, other->debug_path));
+    names->missing_part = add_string(names, names_string(other, other->missing_part));
+    names->notes.count = 0;
+    vector_for (note, &other->notes)
+        vector_push(&names->notes,
+                    {add_string(names, names_string(other, note->place)),
+                     add_string(names, names_string(other, note->outcome)), note->is_wrong_build});
+}
+
+void names_absorb(struct module_names *names, const struct module_names *other)
+{
+    AUTO_VECTOR u32_vector functions = {0};
+    AUTO_VECTOR u32_vector frames = {0};
+    vector_for (each, &other->functions) {
+        struct function_description function = {names_string(other, each->key),
+                                                names_string(other, each->name),
+                                                names_string(other, each->full_name),
+                                                names_string(other, each->mangled_name),
+                                                names_string(other, each->other_names),
+                                                each->file ? names_string(other, each->file) : NULL,
+                                                each->line,
+                                                each->start,
+                                                each->start &&
+                                                    other->best_source >= names->best_source};
+        vector_push(&functions, names_add_function(names, &function));
+    }
+    for (uint32_t i = 0; i < other->frames.values.count; i++) {
+        struct named_frame frame = *names_frame(other, i);
+        frame.function = functions.items[frame.function];
+        frame.file = add_string(names, names_string(other, frame.file));
+        frame.host = frame.host == NONE ? NONE : frames.items[frame.host];
+        vector_push(&frames, names_add_frame(names, frame));
+    }
+    vector_for (each, &other->addresses)
+        names_set_address(
+            names, (struct named_address){each->address,
+                                          each->frame == NONE ? NONE : frames.items[each->frame],
+                                          each->source});
+    if (other->best_source > names->best_source ||
+        (other->best_source == names->best_source && !names->binary_path))
+        absorb_files(names, other);
+}

@@ -80,6 +80,8 @@ uint32_t names_add_function(struct module_names *names,
 uint32_t names_add_frame(struct module_names *names, struct named_frame frame);
 /* Leaves the address alone if it is known from a better source. */
 void names_set_address(struct module_names *names, struct named_address address);
+/* Adds what another lookup found in the same build. */
+void names_absorb(struct module_names *names, const struct module_names *other);
 
 static inline const char *names_string(const struct module_names *names, uint32_t id)
 {
