@@ -141,7 +141,8 @@ static struct error *read_extent(const struct command_line *line, struct collect
     return NULL;
 }
 
-struct error *read_collect_request(const struct command_line *line, struct collect_request *request)
+struct error *read_collect_settings(const struct command_line *line,
+                                    struct collect_request *request)
 {
     static const uint64_t intervals[] = {MILLISECOND, MILLISECOND, 10 * MILLISECOND,
                                          100 * MILLISECOND};
@@ -152,7 +153,12 @@ struct error *read_collect_request(const struct command_line *line, struct colle
     TRY(read_type(line->operand, request));
     for_each_value (given, line, OPTION_KNOB)
         TRY(read_knob(given->value, request));
-    return read_extent(line, request) ?: read_target(line, request);
+    return read_extent(line, request);
+}
+
+struct error *read_collect_request(const struct command_line *line, struct collect_request *request)
+{
+    return read_collect_settings(line, request) ?: read_target(line, request);
 }
 
 bool finalizes_at_once(const struct command_line *line)

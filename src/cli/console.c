@@ -4,11 +4,12 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "result/launcher.h"
 
 #define USUAL_TERMINAL_WIDTH 80
 
 static const char *speaker = "dwell";
-static bool quiet;
+static bool quiet, is_one_of_many;
 
 void console_init(const char *invoked_as)
 {
@@ -19,9 +20,16 @@ void console_init(const char *invoked_as)
 void console_apply_options(const struct command_line *line)
 {
     quiet = option_is_on(line, OPTION_QUIET) && !option_is_on(line, OPTION_VERBOSE);
+    struct rank_place place;
+    is_one_of_many = launcher_place(&place) && place.rank;
     vector_for (given, &line->given)
         if (options[given->id].standing == OPTION_IGNORED && given->value)
             say("--%s is not needed, and is ignored.", options[given->id].name);
+}
+
+void console_speak_for_job(void)
+{
+    is_one_of_many = false;
 }
 
 bool acts_as_vtune(void)
@@ -55,7 +63,7 @@ void say(const char *format, ...)
     va_start(arguments, format);
     AUTO_FREE char *message = string_vformat(format, arguments);
     va_end(arguments);
-    if (!quiet)
+    if (!quiet && !is_one_of_many)
         warn(message);
 }
 

@@ -17,6 +17,9 @@ void console_apply_options(const struct command_line *line);
 bool acts_as_vtune(void);
 bool is_quiet(void);
 
+/* Of the processes that a launcher starts, only the first says anything, until it calls this. */
+void console_speak_for_job(void);
+
 /* Not shown with --quiet. */
 void say(const char *format, ...) PRINTF_LIKE(1);
 void warn(const char *message);

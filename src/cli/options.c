@@ -95,7 +95,7 @@ const struct option options[OPTION_COUNT] = {
     [OPTION_REPORT_WIDTH] = {"report-width", 0, REPORT, .value = "COLUMNS",
         .description = "Fit text to this width; 0 for no limit"},
     [OPTION_GROUP_BY] = {"group-by", 0, REPORT, .value = "KEY,...",
-        .description = "function (the default), module, source-file, source-line, address, thread, process; '?' lists all"},
+        .description = "function (the default), module, source-file, source-line, address, thread, process, rank, host; '?' lists all"},
     [OPTION_FILTER] = {"filter", 0, QUERIES, .value = "KEY=VALUE",
         .description = "Keep only these samples, or with != leave them out. Repeatable"},
     [OPTION_TIME_FILTER] = {"time-filter", 0, QUERIES, .value = "BEGIN:END",

@@ -183,7 +183,8 @@ static struct error *begin(struct collection *collection, struct source *source,
     const struct collect_request *request = collection->request;
     if (request->is_system_wide && chmod(outcome->result, 0700) != 0)
         return error_from_errno("cannot make %s private", outcome->result);
-    collection->listener = control_listen(outcome->result);
+    collection->listener = control_listen(
+        outcome->result, request->participant ? request->participant->place.rank : 0);
     AUTO_FREE char *command = describe_target(request);
     TRY(session_init(&collection->session, request, source, outcome->result, command));
     session_watch(&collection->session, collection->program.signals);
@@ -214,6 +215,15 @@ static void finish(struct collection *collection, struct collect_outcome *outcom
         control_answer(collection->stopper, "complete");
 }
 
+static struct error *claim_result(const struct collect_request *request, char **result,
+                                  bool *was_there)
+{
+    if (!request->claimed_result)
+        return result_create(request->result_pattern, request->analysis_code, result, was_there);
+    *result = string_copy(request->claimed_result);
+    return NULL;
+}
+
 struct error *collect(const struct collect_request *request, struct collect_outcome *outcome)
 {
     *outcome = (struct collect_outcome){.exit_status = 1};
@@ -228,12 +238,12 @@ struct error *collect(const struct collect_request *request, struct collect_outc
     struct source *source = NULL;
     bool was_there = false;
     struct error *error = source_create(request, &source)
-                              ?: result_create(request->result_pattern, request->analysis_code, &outcome->result, &was_there)
+                              ?: claim_result(request, &outcome->result, &was_there)
                               ?: begin(&collection, source, outcome);
     if (!error) {
         follow(&collection);
         finish(&collection, outcome);
-    } else if (outcome->result) {
+    } else if (outcome->result && !request->claimed_result) {
         result_abandon(outcome->result, was_there);
     }
     close_at(&collection.listener);

@@ -26,10 +26,12 @@ struct error *pipeline_init(struct pipeline *pipeline, const struct collect_requ
                    .is_paused = request->starts_paused,
                    .polls_nothing = request->is_system_wide || request->has_cpu_mask},
     };
-    AUTO_FREE char *path = result_path(result, RESULT_RECORDING);
+    AUTO_FREE char *path = result_recording_path(result, (uint32_t)facts->rank);
     TRY(recorder_init(&pipeline->recorder, path));
     recorder_add_facts(&pipeline->recorder, facts);
     limiter_init(&pipeline->limiter, &pipeline->recorder, facts, request->data_limit);
+    if (request->recording_stream)
+        TRY(limiter_stream_to(&pipeline->limiter, request->recording_stream));
     stack_tree_init(&pipeline->stacks, &pipeline->recorder, &pipeline->modules);
     return NULL;
 }

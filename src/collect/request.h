@@ -3,7 +3,7 @@
 
 #include <sched.h>
 
-#include "base/common.h"
+#include "result/participant.h"
 
 enum sampler_choice {
     SAMPLER_AUTO,
@@ -21,6 +21,9 @@ struct collect_status {
 struct collect_request {
     const char *analysis, *analysis_code;
     const char *result_pattern;
+    const char *claimed_result; /* in place of the pattern, a folder that the caller looks after */
+    int recording_stream; /* if not 0, it takes the recording, and its reader keeps the limits */
+    const struct participant *participant; /* NULL unless this is one rank of a job */
 
     char *const *arguments; /* of a program to start: the end of main's argv; or NULL */
     const char *working_folder;

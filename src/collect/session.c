@@ -256,7 +256,10 @@ struct error *session_init(struct session *session, const struct collect_request
     liveness_describe_self(&facts, &strings);
     facts.start_date = clock_read(CLOCK_REALTIME);
     facts.run_id = arena_format(&strings, "%" PRIx64 "-%x", facts.start_date, (unsigned)getpid());
+    if (request->participant)
+        participant_describe(request->participant, &facts);
     TRY(pipeline_init(&session->pipeline, request, result, &facts, clock_now()));
+    session->pipeline.tasks.finds_ranks = !request->participant;
     source->pipeline = &session->pipeline;
     flush(session, 0, 0, NULL);
     return NULL;

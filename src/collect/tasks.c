@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "collect/generated_code.h"
+#include "result/launcher.h"
 
 struct thread *tasks_find(const struct task_table *tasks, uint32_t tid)
 {
@@ -160,12 +161,16 @@ uint32_t tasks_record_id(struct task_table *tasks, struct thread *thread)
     if (thread->segment == segment)
         return thread->recorded_id;
     struct process *process = thread->process;
-    if (process->recorded_id == NONE)
+    if (process->recorded_id == NONE) {
         process->recorded_id = tasks->recorded_processes++;
+        if (tasks->finds_ranks)
+            launcher_rank_of(process->pid, &process->rank, &process->rank_count);
+    }
     if (process->segment != segment) {
         process->segment = segment;
         recorder_add_process(tasks->recorder, process->recorded_id,
-                             &(struct process_record){process->pid, process->name});
+                             &(struct process_record){process->pid, process->name, process->rank,
+                                                      process->rank_count});
     }
     thread->segment = segment;
     if (thread->recorded_id == NONE)

@@ -12,6 +12,7 @@ struct process {
     uint32_t recorded_id; /* NONE until it is needed */
     uint64_t segment;     /* the last that defined it */
     char *name;
+    uint32_t rank, rank_count; /* as in its record */
     uint32_t live_threads, known_threads;
     struct address_space space;
     uint64_t start_time;
@@ -47,7 +48,8 @@ struct task_table {
     struct map by_tid;
     uint32_t live_threads, live_processes, most_live_processes;
     uint32_t recorded_threads, recorded_processes;
-    uint64_t now; /* the time of the event at hand */
+    bool finds_ranks; /* in the environments of the processes */
+    uint64_t now;     /* the time of the event at hand */
 };
 
 /* NULL if unknown. */

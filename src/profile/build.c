@@ -123,6 +123,7 @@ static uint32_t add_named_function(struct builder *builder, uint32_t module, uin
         .file = add_file(builder, names_string(names, named->file)),
         .line = named->line,
         .kind = starts_with(name, "func@0x") ? FUNCTION_NAMELESS : FUNCTION_NAMED,
+        .key = add_text(builder, names_string(names, named->key)),
         .start = named->start,
     };
     return links->functions[id] = vector_push(&builder->profile->functions, function);
@@ -214,8 +215,16 @@ static void add_nodes(struct builder *builder, const struct recording *recording
 static void add_threads(struct builder *builder, const struct recording *recording)
 {
     struct profile *profile = builder->profile;
+    text_id host = add_text(builder, recording->facts.host);
+    uint64_t *rank_count = &profile->run.job.rank_count;
     vector_for (process, &recording->processes)
-        vector_push(&profile->processes, {process->pid, add_text(builder, process->name)});
+        *rank_count = MAX(*rank_count, process->rank_count);
+    vector_for (process, &recording->processes)
+        vector_push(&profile->processes,
+                    {process->pid, add_text(builder, process->name), host,
+                     process->rank < *rank_count && process->rank_count == *rank_count
+                         ? process->rank
+                         : NONE});
     CLEANUP(map_deinit) struct map plain_records = {0};
     AUTO_FREE uint64_t *ends = allocate(recording->threads.count, sizeof *ends);
     vector_for (thread, &recording->threads)
@@ -234,7 +243,7 @@ static void add_threads(struct builder *builder, const struct recording *recordi
     }
     /* The last is the owner of time that is no known thread's. */
     text_id unknown = add_text(builder, "[unknown]");
-    uint32_t process = vector_push(&profile->processes, {0, unknown});
+    uint32_t process = vector_push(&profile->processes, {0, unknown, host, NONE});
     uint32_t index = (uint32_t)profile->threads.count;
     vector_push(&profile->threads, {process, 0, index, unknown, .plain = index});
 }
@@ -374,11 +383,32 @@ static void add_run(struct builder *builder, const struct recording *recording)
     run->damaged_bytes = recording->damaged_bytes;
 }
 
+static void builder_deinit(struct builder *builder)
+{
+    vector_for (links, &builder->links) {
+        free(links->functions);
+        free(links->frames);
+    }
+    vector_deinit(&builder->links);
+    map_deinit(&builder->file_by_path);
+    map_deinit(&builder->module_by_text);
+    map_deinit(&builder->frame_by_label);
+    vector_deinit(&builder->scratch);
+    vector_deinit(&builder->string_offsets);
+    intern_table_deinit(&builder->known_strings);
+}
+
+void profile_relabel(struct profile *profile)
+{
+    CLEANUP(builder_deinit) struct builder builder = {.profile = profile};
+    add_labels(&builder);
+}
+
 void profile_build(struct profile *profile, const struct recording *recording,
                    struct stored_names *names)
 {
     *profile = (struct profile){.run.names_were_damaged = names->is_damaged};
-    struct builder builder = {.profile = profile};
+    CLEANUP(builder_deinit) struct builder builder = {.profile = profile};
     add_file(&builder, "");
     add_run(&builder, recording);
     add_locations(&builder, recording, names);
@@ -387,16 +417,4 @@ void profile_build(struct profile *profile, const struct recording *recording,
     add_samples(&builder, recording);
     add_series(&builder, recording);
     add_labels(&builder);
-
-    vector_for (links, &builder.links) {
-        free(links->functions);
-        free(links->frames);
-    }
-    vector_deinit(&builder.links);
-    map_deinit(&builder.file_by_path);
-    map_deinit(&builder.module_by_text);
-    map_deinit(&builder.frame_by_label);
-    vector_deinit(&builder.scratch);
-    vector_deinit(&builder.string_offsets);
-    intern_table_deinit(&builder.known_strings);
 }

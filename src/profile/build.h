@@ -7,3 +7,5 @@
 
 void profile_build(struct profile *profile, const struct recording *recording,
                    struct stored_names *names);
+/* Tells functions of one name apart again, after more were added. */
+void profile_relabel(struct profile *profile);

@@ -93,10 +93,14 @@ static bool texts_are_sound(const struct profile *profile)
         sound &= each->path < size && each->name < size;
     vector_for (each, &profile->functions)
         sound &= all_below((text_id[]){each->name, each->full_name, each->mangled_name,
-                                       each->other_names, each->label},
-                           5, size);
+                                       each->other_names, each->label, each->key},
+                           6, size);
     vector_for (each, &profile->processes)
-        sound &= each->name < size;
+        sound &= each->name < size && each->host < size &&
+                 (each->rank == NONE || each->rank < profile->run.job.rank_count);
+    vector_for (each, &profile->parts)
+        sound &= each->host < size && each->state < PART_STATE_COUNT &&
+                 (each->state >= PART_UNREADABLE || each->rank < profile->run.job.rank_count);
     vector_for (each, &profile->threads)
         sound &= each->name < size && each->marked_task < size;
     return sound;
@@ -105,7 +109,8 @@ static bool texts_are_sound(const struct profile *profile)
 static bool links_are_sound(const struct profile *profile)
 {
     bool sound = profile->nodes.count >= FIRST_NODE && profile->run.time_unit &&
-                 profile->files.count && profile->threads.count;
+                 profile->files.count && profile->threads.count &&
+                 profile->run.job.rank_count <= MOST_RANKS;
     vector_for (each, &profile->modules)
         sound &= each->kind < MODULE_KIND_COUNT && each->best_source < NAME_SOURCE_COUNT &&
                  (uint64_t)each->first_note + each->note_count <= profile->notes.count;

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/file.h"
+#include "profile/job_columns.h"
 #include "result/records.h"
 #include "result/series.h"
 #include "symbols/names.h"
@@ -45,8 +46,8 @@ struct profile_function {
     text_id name, full_name, mangled_name, other_names;
     text_id label; /* the name, with whatever tells it from others of that name in its module */
     uint32_t module, file, line;
-    uint32_t kind; /* enum function_kind */
-    uint32_t unused;
+    uint32_t kind;  /* enum function_kind */
+    text_id key;    /* the same in every profile of its module; 0 if its name is */
     uint64_t start; /* 0 if unknown */
 };
 
@@ -71,7 +72,8 @@ struct profile_node {
 
 struct profile_process {
     uint32_t pid;
-    text_id name;
+    text_id name, host;
+    uint32_t rank; /* NONE if it is no rank's */
 };
 
 struct profile_thread {
@@ -85,7 +87,7 @@ struct profile_thread {
     uint64_t start_time, end_time; /* of the kernel's thread */
 };
 
-#define MOST_FACTS 32
+#define MOST_FACTS 48
 
 struct profile_run {
     uint64_t fact_values[MOST_FACTS]; /* by fact_fields: a number or a text */
@@ -100,6 +102,7 @@ struct profile_run {
     uint64_t cut_time;
     uint64_t samples_by_end[STACK_END_COUNT]; /* in ticks */
     uint64_t time_unit;                       /* of `sample_times` */
+    struct profile_job job;
 };
 
 enum run_status {
@@ -120,6 +123,7 @@ struct profile {
     VECTOR(struct profile_node) nodes;
     VECTOR(struct profile_process) processes;
     VECTOR(struct profile_thread) threads;
+    VECTOR(struct profile_part) parts; /* by rank; none unless each rank had a collector */
     u64_vector marks;
     u64_vector series[SERIES_COUNT]; /* in order of time; their texts are text_ids */
     /* A weight is the CPU time that the sample stands for. */
@@ -141,11 +145,12 @@ struct profile {
     X(frames)                                                                                      \
     X(locations)                                                                                   \
     X(nodes)                                                                                       \
+    X(parts)                                                                                       \
     X(processes)                                                                                   \
     X(threads)                                                                                     \
     X(marks)                                                                                       \
-    X(sample_times) X(sample_threads) X(sample_nodes) X(sample_weights)                            \
-        EACH_SERIES(SERIES_COLUMN, X)
+    X(sample_times)                                                                                \
+    X(sample_threads) X(sample_nodes) X(sample_weights) EACH_SERIES(SERIES_COLUMN, X)
 
 static inline const char *profile_text(const struct profile *profile, text_id offset)
 {

@@ -25,6 +25,8 @@ const struct group_key group_keys[KEY_COUNT] = {
     [KEY_THREAD_ID] = {"thread-id", "TID", true, KEY_BIT(KEY_THREAD) | KEY_BIT(KEY_PROCESS_ID)},
     [KEY_PROCESS] = {"process", "Process", true, KEY_BIT(KEY_PROCESS_ID)},
     [KEY_PROCESS_ID] = {"process-id", "PID", true, 0},
+    [KEY_RANK] = {"rank", "Rank", true, 0},
+    [KEY_HOST] = {"host", "Host", true, 0},
 };
 
 struct error *key_find(const char *name, const struct group_key **key)
@@ -78,7 +80,11 @@ uint64_t key_identity(const struct group_key *key, struct subject subject)
     case KEY_PROCESS:
         return thread_of(subject)->process;
     case KEY_PROCESS_ID:
-        return process_of(subject)->pid;
+        return pair_key(process_of(subject)->host, process_of(subject)->pid);
+    case KEY_RANK:
+        return process_of(subject)->rank;
+    case KEY_HOST:
+        return process_of(subject)->host;
     default:
         return subject.frame->function;
     }
@@ -141,6 +147,11 @@ struct value key_value(const struct group_key *key, struct subject subject)
         return text_value(profile_text(profile, process_of(subject)->name));
     case KEY_PROCESS_ID:
         return count_or_unknown(process_of(subject)->pid);
+    case KEY_RANK:
+        return process_of(subject)->rank == NONE ? UNKNOWN_VALUE
+                                                 : count_value(process_of(subject)->rank);
+    case KEY_HOST:
+        return text_or_unknown(profile_text(profile, process_of(subject)->host));
     default:
         return function_value(subject.view, subject.frame->function, key_id_of(key));
     }

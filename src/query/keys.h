@@ -27,6 +27,8 @@ enum key_id {
     KEY_THREAD_ID,
     KEY_PROCESS,
     KEY_PROCESS_ID,
+    KEY_RANK,
+    KEY_HOST,
     KEY_COUNT,
 };
 

@@ -1,6 +1,7 @@
 #include "query/runtime.h"
 
 #include "base/text.h"
+#include "query/mpi.h"
 
 /* System code does what its caller does. */
 #define AS_ITS_CALLER ACTIVITY_COUNT
@@ -67,5 +68,6 @@ uint8_t *classify_stacks(const struct view *view)
             own == AS_ITS_CALLER || (own == ACTIVITY_OVERHEAD && above == ACTIVITY_SPIN);
         activities[i] = inherits ? above : own;
     }
+    classify_mpi_stacks(view, activities);
     return activities;
 }

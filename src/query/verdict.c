@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "query/job_review.h"
 #include "query/value.h"
 
 /* Smaller shortfalls show in the figures, and get no paragraph. */
@@ -99,7 +100,8 @@ static void review_status(struct review *review)
 {
     const struct profile *profile = review->profile;
     const struct profile_run *run = &profile->run;
-    if (profile->status == RUN_INTERRUPTED)
+    review_job(review->verdict, profile, review->result);
+    if (profile->status == RUN_INTERRUPTED && !profile->parts.count)
         add(review,
             SAY(review, "The collection was interrupted after %.1f s.",
                 to_seconds(run->progress.time)),

@@ -1,6 +1,7 @@
 #include "report/reports.h"
 
 #include "base/text.h"
+#include "report/job_reports.h"
 #include "report/render.h"
 
 #define ROWS_ON_A_SCREEN 30
@@ -14,6 +15,10 @@ const struct report_type report_types[] = {
     {"callstacks", "Each function's time, by the stack that led to it", .build = build_callstacks},
     {"gprof-cc", "Each function with its callers and callees", .build = build_gprof_cc},
     {"timeline", "CPU time over the run", build_timeline, .can_group = true},
+    {"ranks", "Each MPI rank's time, in MPI and outside it", .build = build_ranks},
+    {"imbalance", "Each function's least, mean and most time over the ranks", build_imbalance,
+     .can_group = true},
+    {"mpi", "Time inside MPI, by call site", .build = build_mpi},
     {"modules", "What is known of each binary, and where it was looked for",
      .build = build_modules},
 };

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "report/columns.h"
 #include "report/format.h"
+#include "report/job_reports.h"
 #include "result/folder.h"
 
 #define TOP_HOTSPOTS 5
@@ -171,6 +172,7 @@ void summary_init(struct summary *summary, const struct view *view)
     *summary = (struct summary){0};
     verdict_init(&summary->verdict, view->profile);
     add_times_and_hotspots(summary, view);
+    add_job_metrics(summary, view);
     add_platform(summary, view->profile);
     add_quality(summary, view->profile);
 }

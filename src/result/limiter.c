@@ -1,6 +1,7 @@
 #include "result/limiter.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 
 #include "base/file.h"
@@ -12,6 +13,7 @@
 #define ROOM_PER_TRIGGER 2
 #define ROOM_PER_DRAFT 3
 #define SEGMENTS_PER_KEPT_TIME 2
+#define STREAMED_SEGMENTS_PER_ROOM 16
 
 void limiter_init(struct limiter *limiter, struct recorder *recorder, const struct run_facts *facts,
                   uint64_t data_limit)
@@ -28,6 +30,13 @@ void limiter_init(struct limiter *limiter, struct recorder *recorder, const stru
                  .budget = (data_limit ?: UINT64_MAX) / ROOM_PER_DRAFT,
                  .stride = 1},
     };
+}
+
+struct error *limiter_stream_to(struct limiter *limiter, int descriptor)
+{
+    limiter->is_streamed = true;
+    bool is_set = dup3(descriptor, limiter->recorder->descriptor, O_CLOEXEC) >= 0;
+    return is_set ? NULL : error_from_errno("cannot send the recording");
 }
 
 static struct error *take_place_of_file(struct limiter *limiter, struct recorder *draft)
@@ -109,7 +118,8 @@ struct error *limiter_write(struct limiter *limiter)
 static bool is_compaction_due(const struct limiter *limiter, uint64_t time)
 {
     const struct compaction *plan = &limiter->plan;
-    return !limiter->is_compacting && !recorder_backlog(limiter->recorder) &&
+    return !limiter->is_streamed && !limiter->is_compacting &&
+           !recorder_backlog(limiter->recorder) &&
            (limiter->recorder->size > limiter->room / ROOM_PER_TRIGGER ||
             (plan->kept_time &&
              time >= MAX(plan->elapsed_time, plan->kept_time) + plan->kept_time));
@@ -118,7 +128,9 @@ static bool is_compaction_due(const struct limiter *limiter, uint64_t time)
 bool limiter_wants_segment(struct limiter *limiter, uint64_t time)
 {
     uint64_t kept_time = limiter->plan.kept_time;
+    uint64_t segment_size = limiter->recorder->size - limiter->size_before_segment;
     return is_compaction_due(limiter, time) ||
+           (limiter->is_streamed && segment_size > limiter->room / STREAMED_SEGMENTS_PER_ROOM) ||
            (kept_time && time - limiter->segment_start >= kept_time / SEGMENTS_PER_KEPT_TIME);
 }
 
@@ -128,7 +140,7 @@ static void plan_compaction(struct limiter *limiter, uint64_t time)
     limiter->plan.elapsed_time = time;
 }
 
-void limiter_begin_segment(struct limiter *limiter, uint64_t time)
+void limiter_compact_if_due(struct limiter *limiter, uint64_t time)
 {
     if (is_compaction_due(limiter, time)) {
         plan_compaction(limiter, time);
@@ -137,6 +149,12 @@ void limiter_begin_segment(struct limiter *limiter, uint64_t time)
             conclude_compaction(limiter,
                                 error_from_errno("cannot make %s smaller", limiter->plan.path));
     }
+}
+
+void limiter_begin_segment(struct limiter *limiter, uint64_t time)
+{
+    limiter_compact_if_due(limiter, time);
+    limiter->size_before_segment = limiter->recorder->size;
     limiter->segment_start = time;
     recorder_begin_segment(limiter->recorder, limiter->recorder->segment + 1);
 }
@@ -146,7 +164,8 @@ struct error *limiter_finish(struct limiter *limiter, uint64_t time)
     error_destroy(limiter_write(limiter)); /* the thread may take longer than the job has left */
     join_thread(limiter, pthread_join);
     TRY(recorder_write(limiter->recorder));
-    if (limiter->plan.stride > 1 || limiter->recorder->size > limiter->room) {
+    if (!limiter->is_streamed &&
+        (limiter->plan.stride > 1 || limiter->recorder->size > limiter->room)) {
         plan_compaction(limiter, time);
         conclude_compaction(limiter, replace_file(limiter));
     }

@@ -92,6 +92,8 @@ void recorder_add_process(struct recorder *recorder, uint32_t id,
     buffer_varint(out, id);
     buffer_varint(out, process->pid);
     buffer_string(out, process->name);
+    if (process->rank_count)
+        buffer_varints(out, (uint64_t[]){process->rank, process->rank_count}, 2);
     container_add(&recorder->container, RECORD_PROCESS, out);
 }
 

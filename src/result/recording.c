@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "result/cut.h"
+#include "result/launcher.h"
 #include "result/tidy.h"
 
 /* Bounds what is allocated on the word of a damaged file. Real chunks stay far below it. */
@@ -48,7 +49,7 @@ static uint32_t process_index(struct recording *recording, uint32_t id)
 {
     uint32_t index = index_of(&recording->process_ids, id);
     if (index == recording->processes.count)
-        vector_push(&recording->processes, {0, UNKNOWN_NAME});
+        vector_push(&recording->processes, {.name = UNKNOWN_NAME});
     return index;
 }
 
@@ -174,6 +175,10 @@ static void read_process(struct reading *reading, struct cursor *in)
     uint32_t id = cursor_index(in, NONE);
     struct process_record process = {.pid = (uint32_t)cursor_varint(in)};
     process.name = read_string(recording, in);
+    if (cursor_remaining(in)) {
+        process.rank = cursor_index(in, MOST_RANKS);
+        process.rank_count = cursor_index(in, MOST_RANKS);
+    }
     if (in->overrun)
         return;
     uint32_t index = process_index(recording, id);

@@ -50,6 +50,10 @@ struct run_facts {
     uint64_t interval, time_unit;
     uint64_t kernel_sampled, stack_copy_size;
     uint64_t kept_time; /* if not 0, only this much of the run's end counts */
+    /* For one rank of a job. */
+    const char *job, *shared_clock; /* ranks with the same `shared_clock` compared theirs to it */
+    uint64_t rank, rank_count;
+    uint64_t shared_start_date, shared_clock_error, own_clock_error; /* an error of 0 is unknown */
 };
 
 struct fact_field {
@@ -81,6 +85,7 @@ struct module_record {
 struct process_record {
     uint32_t pid;
     const char *name;
+    uint32_t rank, rank_count; /* if a launcher that was itself recorded started it; else zeros */
 };
 
 /* A thread from its start, or from an exec, to its end or the next exec. */

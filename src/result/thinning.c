@@ -85,7 +85,7 @@ static void choose_heirs(struct thinning *work)
             *thread = (struct thread_record){
                 process, 0, i, thread->start_time, MERGED_NAME, .marked_task = ""};
             if (!stays[process])
-                recording->processes.items[process] = (struct process_record){0, name};
+                recording->processes.items[process] = (struct process_record){.name = name};
         }
         struct thread_record *merged = &recording->threads.items[work->heirs[i] = *heir];
         merged->merged_count += count;

@@ -228,9 +228,3 @@ def test_vtunes_command_lines(user, words):
         f"-r {result} -R hotspots",
     ):
         user.run("./amplxe-cl", *line.split())
-
-
-def test_each_mpi_rank_gets_a_result(user):
-    for rank in ("0", "1"):
-        user.dwell("collect", "hotspots", "-r", "job", "true", env={"PMI_RANK": rank})
-    assert sorted(path.name for path in user.folder.glob("job*")) == ["job.0", "job.1"]
