@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "cli/console.h"
 #include "collect/running.h"
+#include "unwind/table_supply.h"
 
 #define LONGEST_TIME_SECONDS 1e9
 #define DEFAULT_DATA_LIMIT_MB 500
@@ -150,6 +151,9 @@ struct error *read_collect_settings(const struct command_line *line,
     TRY(option_choice(line, OPTION_TARGET_DURATION_TYPE, &length));
     TRY(option_choice(line, OPTION_FINALIZATION_MODE, &finalization));
     *request = (struct collect_request){.interval = intervals[length]};
+    request->spares_memory = option_is_on(line, OPTION_LOW_MEMORY);
+    request->unwind_tables = option_value(line, OPTION_UNWIND_TABLES);
+    TRY(table_supply_check(request->unwind_tables));
     TRY(read_type(line->operand, request));
     for_each_value (given, line, OPTION_KNOB)
         TRY(read_knob(given->value, request));

@@ -11,6 +11,7 @@ int command_archive(const struct command_line *line);
 int command_import(const struct command_line *line);
 int command_list(const struct command_line *line);
 int command_command(const struct command_line *line);
+int command_pack_tables(const struct command_line *line);
 int command_doctor(const struct command_line *line);
 int command_feedback(const struct command_line *line);
 int command_help(const struct command_line *line);

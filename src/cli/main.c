@@ -16,12 +16,19 @@ static int command_version(const struct command_line *line)
 int main(int count, char **arguments)
 {
     static int (*const commands[ACTION_COUNT])(const struct command_line *) = {
-        [ACTION_COLLECT] = command_collect, [ACTION_REPORT] = command_report,
-        [ACTION_EXPORT] = command_export,   [ACTION_FINALIZE] = command_finalize,
-        [ACTION_ARCHIVE] = command_archive, [ACTION_IMPORT] = command_import,
-        [ACTION_LIST] = command_list,       [ACTION_COMMAND] = command_command,
-        [ACTION_DOCTOR] = command_doctor,   [ACTION_FEEDBACK] = command_feedback,
-        [ACTION_HELP] = command_help,       [ACTION_VERSION] = command_version,
+        [ACTION_COLLECT] = command_collect,
+        [ACTION_REPORT] = command_report,
+        [ACTION_EXPORT] = command_export,
+        [ACTION_FINALIZE] = command_finalize,
+        [ACTION_ARCHIVE] = command_archive,
+        [ACTION_IMPORT] = command_import,
+        [ACTION_LIST] = command_list,
+        [ACTION_COMMAND] = command_command,
+        [ACTION_DOCTOR] = command_doctor,
+        [ACTION_FEEDBACK] = command_feedback,
+        [ACTION_HELP] = command_help,
+        [ACTION_VERSION] = command_version,
+        [ACTION_PACK_TABLES] = command_pack_tables,
     };
     if (!count)
         return EXIT_USAGE;

@@ -33,7 +33,7 @@ struct error *pipeline_init(struct pipeline *pipeline, const struct collect_requ
     if (request->recording_stream)
         TRY(limiter_stream_to(&pipeline->limiter, request->recording_stream));
     stack_tree_init(&pipeline->stacks, &pipeline->recorder, &pipeline->modules);
-    return NULL;
+    return table_supply_init(&pipeline->unwind_tables, request->unwind_tables, request->notify);
 }
 
 void pipeline_deinit(struct pipeline *pipeline)
@@ -43,6 +43,7 @@ void pipeline_deinit(struct pipeline *pipeline)
     task_table_deinit(&pipeline->tasks);
     generated_code_table_deinit(&pipeline->generated);
     module_table_deinit(&pipeline->modules);
+    table_supply_deinit(&pipeline->unwind_tables);
     recorder_deinit(&pipeline->recorder);
 }
 
@@ -94,6 +95,7 @@ static void add_mapping(struct pipeline *pipeline, struct process *process,
         if (mapping.module->file)
             elf_file_address_of(mapping.module->file, event->file_offset, event->size, &address);
         mapping.bias = event->runtime_start - address;
+        mapping.module->rules.supply = &pipeline->unwind_tables;
         complete_name(process, mapping.module->record.path);
     } else {
         mapping.module = generated_code_of(pipeline, process)->module;

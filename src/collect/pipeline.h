@@ -12,6 +12,7 @@ struct pipeline {
     struct recorder recorder;
     struct limiter limiter;
     struct module_table modules;
+    struct table_supply unwind_tables;
     struct task_table tasks;
     struct thread_clocks clocks;
     struct stack_tree stacks;

@@ -32,6 +32,9 @@ struct collect_request {
     bool has_cpu_mask;
     cpu_set_t cpu_mask;
 
+    const char *unwind_tables; /* the path of a pack; or NULL */
+    bool spares_memory;
+
     enum sampler_choice sampler;
     uint64_t interval;
     bool follows_waits;
