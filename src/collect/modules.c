@@ -84,8 +84,7 @@ static struct elf_file *open_mapped_file(struct module_table *table, struct modu
     return NULL;
 }
 
-/* Every process of our own kind has the same vDSO as we do. */
-static struct elf_file *open_vdso(const struct mapping_event *mapping)
+struct elf_file *module_open_own_vdso(const struct mapping_event *mapping)
 {
     const Elf64_Ehdr *header = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR); // NOLINT
     struct elf_file *file = NULL;
@@ -118,7 +117,7 @@ struct module *module_table_open(struct module_table *table, const struct mappin
     if (id == table->by_key.count)
         vector_push(&table->by_key, NULL);
     struct module *known = table->by_key.items[id];
-    if (known && known->file && !is_outdated(known, mapping))
+    if (known && (table->find_file || (known->file && !is_outdated(known, mapping))))
         return known;
 
     bool is_vdso = equal(mapping->path, "[vdso]");
@@ -129,7 +128,13 @@ struct module *module_table_open(struct module_table *table, const struct mappin
     AUTO_FREE char *build_id = hex_encode(mapping->build_id);
     struct module *module = module_table_add(table, is_vdso ? MODULE_VDSO : MODULE_FILE, path);
     module->record.identity = arena_string(&table->strings, build_id);
-    module->file = is_vdso ? open_vdso(mapping) : open_mapped_file(table, module, mapping);
+    const char *trouble = "";
+    module->file = table->find_file
+                       ? table->find_file(table->finder, &module->record, mapping, &trouble)
+                   : is_vdso ? module_open_own_vdso(mapping)
+                             : open_mapped_file(table, module, mapping);
+    if (!module->file && *trouble)
+        module->record.trouble = trouble;
     if (!module->file && known && !known->file) {
         free(table->all.items[--table->all.count]);
         table->added_since_drop--;
@@ -187,7 +192,11 @@ void module_table_rescue(struct module_table *table, const char *result)
 
 void module_table_drop_unused(struct module_table *table)
 {
-    struct module_table kept = {.recorded_count = table->recorded_count};
+    struct module_table kept = {.recorded_count = table->recorded_count,
+                                .find_file = table->find_file,
+                                .finder = table->finder};
+    vector_for (module, &table->all)
+        (*module)->is_in_use |= (*module)->is_pinned;
     for (size_t id = 0; id < table->by_key.count; id++) {
         struct bytes key = table->keys.values.items[id];
         if (table->by_key.items[id]->is_in_use) {
@@ -220,6 +229,7 @@ void module_table_deinit(struct module_table *table)
         rule_source_deinit(&(*module)->rules);
         elf_file_destroy((*module)->file);
         map_deinit(&(*module)->locations);
+        vector_deinit(&(*module)->data.symbols);
         free(*module);
     }
     vector_deinit(&table->all);

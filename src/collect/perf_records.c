@@ -72,25 +72,33 @@ size_t perf_record_compact(const struct perf_events *events, struct bytes record
     return size;
 }
 
-static void decode_mapping(struct pipeline *pipeline, uint64_t time, uint16_t flags,
-                           struct cursor *in)
+struct mapping_event perf_read_mapping(struct perf_event_header header, struct cursor *in,
+                                       uint32_t *tid)
 {
     struct mapping_event event = {.pid = cursor_u32(in)};
-    uint32_t tid = cursor_u32(in);
+    *tid = cursor_u32(in);
     event.runtime_start = cursor_u64(in);
     event.size = cursor_u64(in);
     event.file_offset = cursor_u64(in);
-    if (flags & PERF_RECORD_MISC_MMAP_BUILD_ID) {
+    if (header.type == PERF_RECORD_MMAP2 && header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
         size_t size = cursor_u32(in) & 0xff;
         event.build_id = cursor_take(in, BUILD_ID_SPACE);
         event.build_id.size = MIN(event.build_id.size, size);
-    } else {
+    } else if (header.type == PERF_RECORD_MMAP2) {
         cursor_u64(in); /* the device, which overlay file systems report differently to stat */
         event.inode = cursor_u64(in);
-        cursor_u64(in);
+        event.generation = cursor_u64(in);
     }
-    cursor_u64(in); /* protection and flags */
+    cursor_take(in, header.type == PERF_RECORD_MMAP2 ? WORD : 0); /* protection and flags */
     event.path = cursor_string(in);
+    return event;
+}
+
+static void decode_mapping(struct pipeline *pipeline, uint64_t time,
+                           struct perf_event_header header, struct cursor *in)
+{
+    uint32_t tid;
+    struct mapping_event event = perf_read_mapping(header, in, &tid);
     pipeline_map(pipeline, time, tid, event);
 }
 
@@ -141,7 +149,7 @@ static void decode_loss(struct pipeline *pipeline, enum ring_kind kind, struct c
         pipeline->progress.lost_wait_events += count;
 }
 
-static enum switch_kind switch_kind_of(uint16_t flags)
+enum switch_kind perf_switch_kind(uint16_t flags)
 {
     if (!(flags & PERF_RECORD_MISC_SWITCH_OUT))
         return SWITCH_IN;
@@ -168,7 +176,7 @@ void perf_decode_record(void *context, enum ring_kind kind, uint64_t clock, stru
         decode_sample(decoder, time, &in);
         break;
     case PERF_RECORD_MMAP2:
-        decode_mapping(pipeline, time, header->misc, &in);
+        decode_mapping(pipeline, time, *header, &in);
         break;
     case PERF_RECORD_COMM:
         decode_name(&pipeline->tasks, time, header->misc, &in);
@@ -181,7 +189,7 @@ void perf_decode_record(void *context, enum ring_kind kind, uint64_t clock, stru
         decode_clock(pipeline, time, &in);
         break;
     case PERF_RECORD_SWITCH:
-        pipeline_switch(pipeline, time, cursor_u32(&start), switch_kind_of(header->misc));
+        pipeline_switch(pipeline, time, cursor_u32(&start), perf_switch_kind(header->misc));
         break;
     case PERF_RECORD_LOST:
         decode_loss(pipeline, kind, &in);

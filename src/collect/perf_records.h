@@ -20,3 +20,8 @@ void perf_decode_record(void *context, enum ring_kind kind, uint64_t clock, stru
  */
 size_t perf_record_compact(const struct perf_events *events, struct bytes record, uint8_t *out,
                            size_t room);
+
+/* `in` is past the header of either form of the record. */
+struct mapping_event perf_read_mapping(struct perf_event_header header, struct cursor *in,
+                                       uint32_t *tid);
+enum switch_kind perf_switch_kind(uint16_t flags);
