@@ -24,7 +24,7 @@ cross-all: cross
 
 # What the tests boot under QEMU.
 .PHONY: guest
-guest: cross
+guest: cross-all
 	@scripts/unpack-packages arm64 out/guest linux-image-cloud-arm64 busybox-static libc6 musl-dev
 
 test: guest

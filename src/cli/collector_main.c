@@ -1,6 +1,18 @@
 /* dwell-collect: collects, and nothing else. */
+#include <unistd.h>
+
 #include "cli/collection.h"
 #include "cli/console.h"
+#include "collect/machine.h"
+
+static void spare_memory_by_default(struct command_line *line)
+{
+    bool is_chosen = false;
+    for_each_value (given, line, OPTION_LOW_MEMORY)
+        is_chosen = true;
+    if (!is_chosen && sysconf(_SC_NPROCESSORS_ONLN) <= SMALL_MACHINE_CPUS)
+        vector_push(&line->given, {OPTION_LOW_MEMORY, ""});
+}
 
 int main(int count, char **arguments)
 {
@@ -12,11 +24,13 @@ int main(int count, char **arguments)
     console_apply_options(&line);
     if (line.action != ACTION_COLLECT) {
         puts("Dwell " DWELL_VERSION "\n"
-             "Usage: dwell-collect hotspots [-r DIR] [--knob sampling-interval=MS] [--] PROGRAM "
+             "Usage: dwell-collect TYPE [-r DIR] [--unwind-tables FILE] [options] [--] PROGRAM "
              "[ARG...]\n"
+             "TYPE, such as hotspots, and the options are those of: dwell help collect\n"
              "It only records. Read the result anywhere with: dwell report summary -r DIR");
         return 0;
     }
+    spare_memory_by_default(&line);
     struct collect_outcome outcome;
     if (run_collection(&line, &outcome))
         say_what_was_collected(&outcome);

@@ -4,6 +4,9 @@
 #include "base/arena.h"
 #include "result/records.h"
 
+/* Up to this many, a collection that spares memory stays under 10 MB. */
+#define SMALL_MACHINE_CPUS 8
+
 void machine_describe(struct run_facts *facts, struct arena *strings);
 
 /* Of all CPUs since boot, to the nearest tick. */

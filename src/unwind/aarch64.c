@@ -17,6 +17,7 @@
 
 #define SYSTEM_CALL 0xd4000001       /* svc 0 */
 #define CHOOSE_SIGRETURN 0xd2801168  /* mov x8, 139 */
+#define CHOOSE_EXIT 0xd2800ba8       /* mov x8, 93 */
 #define PUSH_FOR_RESOLVER 0xa9bf7bf0 /* stp x16, x30, [sp, -16]! */
 #define GO_NOP 0xaa0003e0            /* mov x0, x0 */
 
@@ -105,12 +106,16 @@ static struct path run_up_to(const struct elf_file *file, uint64_t address)
     return path;
 }
 
+static bool moves_link(const struct a64_instruction *transfer)
+{
+    return transfer->base == A64_SP && (transfer->result == A64_LR || transfer->second == A64_LR);
+}
+
 static bool follows_load_of_link(const struct elf_file *file, uint64_t address)
 {
     for (uint64_t at = run_edge(file, address, true); at < address; at += A64_SIZE) {
         struct a64_instruction instruction = instruction_at(file, at);
-        if (instruction.kind == A64_LOAD && instruction.base == A64_SP &&
-            (instruction.result == A64_LR || instruction.second == A64_LR))
+        if (instruction.kind == A64_LOAD && moves_link(&instruction))
             return true;
     }
     return false;
@@ -135,7 +140,6 @@ static enum progress execute(struct path_search *search, struct path *path)
     path->address += A64_SIZE;
     switch (instruction.kind) {
     case A64_CALL:
-        /* If it never returns, the path runs into a function that cannot know our return. */
         forget_at_call(path);
         return GOES_ON;
     case A64_BRANCH:
@@ -151,6 +155,10 @@ static enum progress execute(struct path_search *search, struct path *path)
     case A64_TRAP:
         return DEAD_END;
     default:
+        /* After a call that never returns, the path has run into the next function's prologue. */
+        if (instruction.kind == A64_STORE && !path->registers[A64_LR].known &&
+            moves_link(&instruction))
+            return DEAD_END;
         move_data(path, &instruction);
         return GOES_ON;
     }
@@ -176,7 +184,7 @@ static bool draft_from_return(struct path_search *search, struct path *path,
 bool code_draft_rule(const struct elf_file *file, uint64_t address, bool is_return,
                      struct rule_draft *draft)
 {
-    struct path_search search = {file, execute, .draft_from_return = draft_from_return};
+    struct path_search search = {file, execute, .draft_at_end = draft_from_return};
     struct path path = path_from(address), before = run_up_to(file, address);
     /* The size of a large frame is put in a register first. */
     for (size_t number = 0; number < FIRST_CALLEE_SAVED; number++)
@@ -190,6 +198,26 @@ bool code_draft_rule(const struct elf_file *file, uint64_t address, bool is_retu
         return false;
     draft->kind = RULE_FROM_CODE;
     return true;
+}
+
+static bool draft_from_start(struct path_search *search, struct path *path,
+                             struct rule_draft *draft)
+{
+    (void)search;
+    return draft_from_saves(draft, path, A64_LR, 0, A64_FP, path->registers[A64_FP]) ||
+           draft_from_saves(draft, path, A64_LR, 0, A64_SP, path->registers[A64_SP]);
+}
+
+bool code_draft_rule_from_start(const struct elf_file *file, uint64_t address,
+                                struct rule_draft *draft)
+{
+    struct path_search search = {file, execute, draft_from_start, .goal = address};
+    for (uint64_t at = address - A64_SIZE; address - at < LONGEST_FUNCTION; at -= A64_SIZE) {
+        struct a64_instruction instruction = instruction_at(file, at);
+        if (instruction.kind == A64_STORE && moves_link(&instruction))
+            return path_search_run(search, path_from(run_edge(file, at, true)), draft);
+    }
+    return false;
 }
 
 void code_draft_frame_pointer_rule(struct rule_draft *draft)
@@ -259,16 +287,11 @@ static void correct_prologue(const struct elf_file *file, uint64_t address,
 {
     struct path path = run_up_to(file, address);
     struct value sp = value_plus(path.registers[A64_SP], 0);
-    if (sp.base != A64_SP || sp.offset >= 0 ||
-        !draft_frame(draft, value_plus(at_start(A64_SP), -sp.offset), at_start(A64_LR)))
+    if (sp.base != A64_SP || sp.offset >= 0)
         return;
-    for (size_t i = 0; i < path.slot_count; i++) {
-        struct value place = path.slots[i].place, saved = path.slots[i].content;
-        if (place.base == A64_SP && saved.base >= FIRST_CALLEE_SAVED && saved.base <= A64_FP &&
-            !saved.loaded && !saved.offset)
-            draft_register(draft, saved.base,
-                           (struct value){true, true, A64_SP, place.offset - sp.offset});
-    }
+    if (!draft_from_saves(draft, &path, A64_LR, 0, A64_SP, sp))
+        draft_frame(draft, value_plus(at_start(A64_SP), -sp.offset), at_start(A64_LR));
+    draft->kind = RULE_TABLE;
 }
 
 static void correct_epilogue(const struct elf_file *file, uint64_t address,
@@ -290,6 +313,9 @@ void code_correct_rule(const struct elf_file *file, uint64_t address, bool is_re
     } else if (is_return) {
         if (is_planted(file, address))
             draft->kind = RULE_PLANTED;
+        else if (draft->kind != RULE_TABLE &&
+                 instruction_at(file, address).word == CHOOSE_EXIT) /* musl's clone */
+            draft->kind = RULE_OUTERMOST;
         else if (is_go_program(file))
             code_draft_rule(file, address, true, draft);
     } else if (draft->kind != RULE_UNKNOWN && draft->kind != RULE_OUTERMOST &&

@@ -15,6 +15,9 @@ enum {
 #define UNWIND_ELF_MACHINE 183 /* EM_AARCH64 */
 #define UNWIND_MACHINE_NAME "AArch64"
 
+/* A program's entry clears the link register and the frame pointer, and may then jump. */
+#define FIRST_RETURN_IS_ZERO 1
+
 /*
  * A frame pointer may point anywhere in its frame, so it gives only a lower bound for the caller's
  * stack pointer. This bit, which a true one never has, marks that.

@@ -9,6 +9,10 @@
 bool code_draft_rule(const struct elf_file *file, uint64_t address, bool is_return,
                      struct rule_draft *draft);
 
+/* For a function that never returns: finds its start, and follows it to the address. */
+bool code_draft_rule_from_start(const struct elf_file *file, uint64_t address,
+                                struct rule_draft *draft);
+
 /* Replaces the draft where the instructions at the address know better than any table. */
 void code_correct_rule(const struct elf_file *file, uint64_t address, bool is_return,
                        struct rule_draft *draft);

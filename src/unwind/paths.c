@@ -55,10 +55,12 @@ bool path_search_run(struct path_search search, struct path start, struct rule_d
     struct path path = start;
     bool found = false;
     for (int budget = MOST_INSTRUCTIONS; budget && !found; budget--) {
-        enum progress progress = search.execute(&search, &path);
+        bool has_arrived = search.goal && path.address == search.goal;
+        enum progress progress = has_arrived ? DEAD_END : search.execute(&search, &path);
         if (progress == GOES_ON)
             continue;
-        found = progress == RETURNS && search.draft_from_return(&search, &path, draft);
+        found = (search.goal ? has_arrived : progress == RETURNS) &&
+                search.draft_at_end(&search, &path, draft);
         if (!search.pending.count)
             break;
         path = search.pending.items[--search.pending.count];
@@ -89,5 +91,31 @@ bool draft_frame(struct rule_draft *draft, struct value cfa, struct value return
     draft->move_count = draft->operation_count = 0;
     draft_register(draft, REGISTER_CFA, cfa);
     draft_register(draft, REGISTER_PC, return_address);
+    return true;
+}
+
+/* The first place on the stack that got the register's value from the start. */
+static struct value saved(const struct path *path, uint8_t number, struct value first_sp)
+{
+    for (size_t i = 0; i < path->slot_count; i++) {
+        struct value place = path->slots[i].place, content = path->slots[i].content;
+        if (place.base == REGISTER_SP && content.known && content.base == number &&
+            !content.loaded && !content.offset)
+            return (struct value){true, true, first_sp.base, first_sp.offset + place.offset};
+    }
+    return (struct value){0};
+}
+
+bool draft_from_saves(struct rule_draft *draft, const struct path *path, uint8_t link,
+                      int64_t cfa_offset, uint8_t base, struct value value)
+{
+    struct value first_sp = {.known = true, .base = base, .offset = -value.offset};
+    if (!value.known || value.loaded || value.base != REGISTER_SP ||
+        !draft_frame(draft, value_plus(first_sp, cfa_offset), saved(path, link, first_sp)))
+        return false;
+    for (uint8_t number = 0; number < (uint8_t)REGISTER_PC; number++)
+        if (number != REGISTER_SP)
+            draft_register(draft, number, saved(path, number, first_sp));
+    draft->kind = RULE_FROM_CODE;
     return true;
 }

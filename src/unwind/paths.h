@@ -12,6 +12,8 @@
 
 #define PATH_MOST_SLOTS 16
 #define WORD 8
+/* How far back the start of a function is looked for. */
+#define LONGEST_FUNCTION (16 * KIB)
 
 /* A value in terms of the registers at the start: base + offset, or the word there. */
 struct value {
@@ -41,8 +43,8 @@ struct path_search {
     /* Runs one instruction. */
     enum progress (*execute)(struct path_search *search, struct path *path);
     /* Returns false, and leaves the draft alone, if the path has lost track of the caller. */
-    bool (*draft_from_return)(struct path_search *search, struct path *path,
-                              struct rule_draft *draft);
+    bool (*draft_at_end)(struct path_search *search, struct path *path, struct rule_draft *draft);
+    uint64_t goal; /* where a path ends; 0 for any return */
     VECTOR(struct path) pending;
     struct map visited;
 };
@@ -59,4 +61,10 @@ void path_store(struct path *path, struct value place, struct value content);
 
 /* Starts the draft afresh, unless the two values cannot make a rule. */
 bool draft_frame(struct rule_draft *draft, struct value cfa, struct value return_address);
+/*
+ * For a path from a function's start, where register `link` had the return address, and the CFA was
+ * `cfa_offset` above the stack pointer. The rule is in terms of register `base`, which has `value`.
+ */
+bool draft_from_saves(struct rule_draft *draft, const struct path *path, uint8_t link,
+                      int64_t cfa_offset, uint8_t base, struct value value);
 void draft_register(struct rule_draft *draft, uint8_t target, struct value value);

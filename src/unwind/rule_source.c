@@ -6,8 +6,10 @@
 
 /* The dynamic loader's entry stub, and musl's, have no tables and fit in this. */
 #define ENTRY_STUB_SIZE 96
+#define FIRST_CALL_END 24
 /* Nor have the functions that the compiler adds to every file, which fit in this. */
 #define START_UP_CODE_SIZE 224
+#define START_UP_CALLS 2
 #define GAP_STEP 8
 
 static bool draft_from_tables(struct rule_source *source, uint64_t address,
@@ -28,11 +30,9 @@ static bool draft_from_tables(struct rule_source *source, uint64_t address,
     return false;
 }
 
-static bool is_in_wide_gap(struct rule_source *source, uint64_t address)
+static bool is_in_wide_gap(struct rule_source *source, const struct elf_section *section,
+                           uint64_t address)
 {
-    const struct elf_section *section = elf_file_code_section_at(source->file, address);
-    if (section && !starts_with(section->name, ".text"))
-        return false;
     struct rule_draft draft;
     size_t width = 0;
     for (int step = -GAP_STEP; step <= GAP_STEP; step += 2 * GAP_STEP)
@@ -44,17 +44,26 @@ static bool is_in_wide_gap(struct rule_source *source, uint64_t address)
     return width > START_UP_CODE_SIZE;
 }
 
-/* Start-up stubs and assembly that calls nothing are in every program, and are no loss. */
+/* Start-up code, and assembly that calls nothing, are in every program and are no loss. */
+static bool lacks_tables(const struct rule_source *source)
+{
+    return source->bare_calls > (source->has_wide_gap ? 0 : START_UP_CALLS);
+}
+
 static void note_lack(struct rule_source *source, uint64_t address, bool is_return, uint32_t kind)
 {
-    if (!source->supply || (source->has_bare_caller && source->has_wide_gap) ||
-        (kind != RULE_FROM_CODE && kind != RULE_FRAME_POINTER) || is_go_program(source->file) ||
-        equal(source->file->path, "[vdso]"))
+    const struct elf_file *file = source->file;
+    if (!source->supply || lacks_tables(source) ||
+        (kind != RULE_FROM_CODE && kind != RULE_FRAME_POINTER))
         return;
-    source->has_bare_caller |= is_return && code_follows_call(source->file, address + 1);
-    source->has_wide_gap = source->has_wide_gap || is_in_wide_gap(source, address);
-    if (source->has_bare_caller && source->has_wide_gap)
-        table_supply_report_lack(source->supply, source->file);
+    const struct elf_section *section = elf_file_code_section_at(file, address);
+    if ((section && !starts_with(section->name, ".text")) || is_go_program(file) ||
+        equal(file->path, "[vdso]"))
+        return;
+    source->bare_calls += is_return && code_follows_call(file, address + 1);
+    source->has_wide_gap = source->has_wide_gap || is_in_wide_gap(source, section, address);
+    if (lacks_tables(source))
+        table_supply_report_lack(source->supply, file);
 }
 
 static void draft_without_tables(struct rule_source *source, uint64_t address, bool is_return,
@@ -68,11 +77,18 @@ static void draft_without_tables(struct rule_source *source, uint64_t address, b
     code_draft_frame_pointer_rule(draft);
     if (is_return && is_go_program(file))
         return; /* every Go function that calls has a frame pointer */
-    if (is_return && !code_follows_call(file, resume) && draft_from_tables(source, resume, draft))
+    if (is_return && !code_follows_call(file, resume) && draft_from_tables(source, resume, draft)) {
         draft->kind = RULE_PLANTED; /* makecontext does this */
-    else if (!code_draft_rule(file, resume, is_return, draft) && file->header.e_entry &&
-             address - file->header.e_entry < ENTRY_STUB_SIZE)
+        return;
+    }
+    uint64_t from_entry = file->header.e_entry ? address - file->header.e_entry : UINT64_MAX;
+    bool is_first_call = is_return && from_entry < FIRST_CALL_END;
+    if (!is_first_call && code_draft_rule(file, resume, is_return, draft))
+        return;
+    if (from_entry < ENTRY_STUB_SIZE)
         draft->kind = RULE_OUTERMOST;
+    else if (!is_go_program(file))
+        code_draft_rule_from_start(file, resume, draft);
 }
 
 static const struct unwind_rule *keep(struct rule_draft *draft, struct intern_table *rules)

@@ -10,7 +10,9 @@ struct rule_source {
     const struct table_supply *supply; /* or NULL */
     struct frame_tables own, *supplied;
     elf_file_list supplied_files;
-    bool has_bare_caller, has_wide_gap; /* of the code without tables that was met */
+    /* Of the code without tables that has been met. */
+    size_t bare_calls;
+    bool has_wide_gap;
 };
 
 /*

@@ -175,25 +175,89 @@ static bool is_after_clone(const struct elf_file *file, uint64_t address)
     return false;
 }
 
+static struct path path_from(uint64_t address)
+{
+    struct path path = {.address = address};
+    for (unsigned number = 0; number < MACHINE_REGISTERS; number++)
+        path.registers[number] = (struct value){.known = true, .base = dwarf_numbers[number]};
+    return path;
+}
+
 bool code_draft_rule(const struct elf_file *file, uint64_t address, bool is_return,
                      struct rule_draft *draft)
 {
-    struct path_search search = {file, execute, .draft_from_return = draft_from_return};
-    struct path path = {.address = address, .just_called = code_follows_call(file, address)};
-    (void)is_return;
-    for (unsigned number = 0; number < MACHINE_REGISTERS; number++)
-        path.registers[number] = (struct value){.known = true, .base = dwarf_numbers[number]};
+    struct path_search search = {file, execute, .draft_at_end = draft_from_return};
+    struct path path = path_from(address);
+    path.just_called = is_return || code_follows_call(file, address);
     if (!path_search_run(search, path, draft))
         return false;
     draft->kind = is_after_clone(file, address) ? RULE_AFTER_CLONE : RULE_FROM_CODE;
     return true;
 }
 
-/* Compilers' tables are right at every instruction here, and the C library's cover signals. */
+/* A function's body keeps the stack aligned, so a start that is really inside one fails here. */
+static bool draft_from_start(struct path_search *search, struct path *path,
+                             struct rule_draft *draft)
+{
+    (void)search;
+    struct value sp = path->registers[RSP];
+    return sp.offset % (2 * WORD) == -WORD &&
+           draft_from_saves(draft, path, REGISTER_PC, WORD, REGISTER_SP, sp);
+}
+
+static bool may_end_function(const struct x86_instruction *instruction)
+{
+    unsigned opcode = instruction->opcode;
+    return opcode == 0xc3 || opcode == 0xcc || opcode == 0x90 || (opcode | 1) == 0xe9 ||
+           opcode == 0xeb || opcode == X86_TWO_BYTE + 0x1f ||
+           (opcode == 0xff && (instruction->reg & 7) == 4);
+}
+
+static bool may_start_function(const struct x86_instruction *instruction)
+{
+    unsigned opcode = instruction->opcode;
+    bool saves = (opcode & ~7u) == 0x50 && callee_saved >> instruction->opcode_register & 1;
+    bool reserves = instruction->wide && (opcode | 2) == 0x83 && !instruction->rm_is_memory &&
+                    instruction->rm == RSP && (instruction->reg & 7) == 5;
+    return saves || reserves || opcode == X86_TWO_BYTE + 0x1e;
+}
+
+/* Decoding from any byte soon falls into step. Returns 0 if there is none. */
+static uint64_t likely_start(const struct elf_file *file, uint64_t address)
+{
+    CLEANUP(map_deinit) struct map branch_targets = {0};
+    uint64_t start = 0;
+    bool may_have_ended = true;
+    struct x86_instruction each;
+    for (uint64_t at = subtract_or_zero(address, LONGEST_FUNCTION); at < address;
+         at += each.length) {
+        if (!x86_decode(elf_file_bytes_at(file, at), &each))
+            each = (struct x86_instruction){.length = 1, .opcode = 0xcc};
+        if (may_have_ended && may_start_function(&each) && map_get(&branch_targets, at) == NONE)
+            start = at;
+        if (x86_is_conditional_jump(&each) || each.opcode == 0xeb)
+            *map_slot(&branch_targets, at + each.length + (uint64_t)each.immediate) = 0;
+        may_have_ended = may_end_function(&each);
+    }
+    return start;
+}
+
+bool code_draft_rule_from_start(const struct elf_file *file, uint64_t address,
+                                struct rule_draft *draft)
+{
+    struct path_search search = {file, execute, draft_from_start, .goal = address};
+    struct path path = path_from(likely_start(file, address));
+    path_store(&path, path.registers[RSP], (struct value){.known = true, .base = REGISTER_PC});
+    return path.address && path_search_run(search, path, draft);
+}
+
+/* musl's clone starts a thread with "call *%r9", and then asks the kernel to end it. */
 void code_correct_rule(const struct elf_file *file, uint64_t address, bool is_return,
                        struct rule_draft *draft)
 {
-    (void)file, (void)address, (void)is_return, (void)draft;
+    if (is_return && draft->kind != RULE_TABLE &&
+        code_is(file, address - 3, "\x41\xff\xd1\x89\xc7\x31\xc0\xb0\x3c\x0f\x05"))
+        draft->kind = RULE_OUTERMOST;
 }
 
 void code_draft_frame_pointer_rule(struct rule_draft *draft)

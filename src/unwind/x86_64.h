@@ -29,6 +29,8 @@ enum {
 #define UNWIND_ELF_MACHINE 62 /* EM_X86_64 */
 #define UNWIND_MACHINE_NAME "x86-64"
 
+/* A program's entry calls the next function. */
+#define FIRST_RETURN_IS_ZERO 0
 /* A frame pointer always shows where its frame ends. */
 #define SP_IS_LOWER_BOUND 0
 

@@ -62,6 +62,17 @@ class Guest:
         self.add(program)
         return program
 
+    def build_for_musl(self, sources, *flags, **how):
+        start = [MUSL / name for name in ("Scrt1.o", "crti.o")]
+        return self.build(
+            sources,
+            *("-nostdinc", "-isystem", PACKAGES / "usr/include/aarch64-linux-musl", "-nostdlib"),
+            *(*start, f"-L{PACKAGES}/lib/aarch64-linux-musl", "-lc", "-lgcc", MUSL / "crtn.o"),
+            "-Wl,--dynamic-linker=/lib/ld-musl-aarch64.so.1",
+            *flags,
+            **how,
+        )
+
     def run(self, name, command):
         """The command's output and exit status are kept, under that name."""
         self.script += f"{{ {command}\n}} >{name}.out 2>&1; echo $? >{name}.status\n"

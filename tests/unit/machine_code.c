@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "binary/unwind_entries.h"
 #include "binary/x86_64_decode.h"
+#include "code/instructions.h"
 #include "unit.h"
 #include "unwind/cfi.h"
 #include "unwind/code.h"
@@ -18,6 +19,7 @@ static struct elf_file *open_c_library(void)
     return file;
 }
 
+#if defined(__x86_64__)
 TEST(instruction_lengths_agree_with_objdump)
 {
     CLEANUP(elf_file_destroy_at) struct elf_file *file = open_c_library();
@@ -41,24 +43,40 @@ TEST(instruction_lengths_agree_with_objdump)
     assert_int_equal(pclose(listing), 0);
     assert_true(checked > 100000);
 }
+#endif
 
-TEST(rules_read_from_code_agree_with_the_tables)
+static bool draft_to_return(const struct elf_file *file, uint64_t address, struct rule_draft *draft)
+{
+    return code_draft_rule(file, address, false, draft);
+}
+
+static bool draft_for_caller(const struct elf_file *file, uint64_t address,
+                             struct rule_draft *draft)
+{
+    return code_follows_call(file, address) && code_draft_rule_from_start(file, address, draft);
+}
+
+static void compare_with_tables(bool (*draft)(const struct elf_file *, uint64_t,
+                                              struct rule_draft *),
+                                size_t least)
 {
     CLEANUP(elf_file_destroy_at) struct elf_file *file = open_c_library();
     AUTO_VECTOR struct address_ranges functions = unwind_entry_ranges(file);
     Dwarf_CFI *table = dwarf_getcfi_elf(file->elf);
+    struct module_code code = {.machine = UNWIND_ELF_MACHINE};
     size_t compared = 0, agreed = 0;
     vector_for (function, &functions) {
-        struct x86_instruction instruction;
-        for (uint64_t at = function->start;
-             at < function->end && x86_decode(elf_file_bytes_at(file, at), &instruction);
-             at += instruction.length) {
+        struct code_piece piece = {.start = function->start};
+        piece.bytes.items = (uint8_t *)elf_file_bytes_at(file, function->start).data;
+        piece.bytes.count = function->end - function->start;
+        AUTO_VECTOR struct instructions list = {0};
+        instructions_add_piece(&list, architecture_of(&code), &piece);
+        vector_for (each, &list) {
             struct rule_draft truth, found;
-            bool is_padding =
-                instruction.opcode == 0x90 || instruction.opcode == X86_TWO_BYTE + 0x1f;
-            if (is_padding || random_below(10) || !cfi_draft_rule(table, at, &truth) ||
-                truth.kind != RULE_TABLE || !code_draft_rule(file, at, false, &found) ||
-                found.moves[0].base != truth.moves[0].base)
+            uint64_t at = each->address;
+            if (each->flow == FLOW_PADDING || random_below(10) ||
+                !cfi_draft_rule(table, at, &truth) || truth.kind != RULE_TABLE ||
+                !draft(file, at, &found) || found.moves[0].base != truth.moves[0].base)
                 continue;
             compared++;
             agreed += found.moves[0].offset == truth.moves[0].offset;
@@ -66,5 +84,15 @@ TEST(rules_read_from_code_agree_with_the_tables)
     }
     dwarf_cfi_end(table);
     print_message("%zu of %zu agree\n", agreed, compared);
-    assert_true(compared > 10000 && agreed > compared * 0.99);
+    assert_true(compared > least && agreed > compared * 0.99);
+}
+
+TEST(rules_read_from_code_agree_with_the_tables)
+{
+    compare_with_tables(draft_to_return, 10000);
+}
+
+TEST(rules_read_from_the_start_of_a_function_agree_with_the_tables)
+{
+    compare_with_tables(draft_for_caller, 500);
 }
