@@ -209,6 +209,8 @@ static void finish(struct collection *collection, struct collect_outcome *outcom
     struct session *session = &collection->session;
     session_finish(session, describe_end(collection));
     outcome->samples = session->pipeline.samples;
+    outcome->stacks = session->pipeline.stacks.walked_count;
+    outcome->cut_stacks = session->pipeline.stacks.cut_count;
     outcome->lost_samples = session->pipeline.progress.lost_samples;
     outcome->is_cut_short = session->write_failed || session->has_given_up;
     if (collection->stopper >= 0)

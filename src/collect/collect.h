@@ -8,6 +8,7 @@ struct collect_outcome {
     char *result;    /* the caller frees it */
     int exit_status; /* the program's, if it ended by itself; after an error 126, 127 or 1 */
     uint64_t samples, lost_samples;
+    uint64_t stacks, cut_stacks;
     bool is_cut_short; /* the end of the recording could not be written */
 };
 

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "collect/kallsyms_excerpt.h"
 #include "collect/machine.h"
 #include "collect/moved_text.h"
 #include "result/folder.h"
@@ -33,6 +34,9 @@ struct error *pipeline_init(struct pipeline *pipeline, const struct collect_requ
     if (request->recording_stream)
         TRY(limiter_stream_to(&pipeline->limiter, request->recording_stream));
     stack_tree_init(&pipeline->stacks, &pipeline->recorder, &pipeline->modules);
+    /* A ring buffer's segments end too often to read the kernel's list for each. */
+    pipeline->stacks.names_kernel_late =
+        request->spares_memory && !pipeline->limiter.plan.kept_time && !kallsyms_is_hidden();
     return table_supply_init(&pipeline->unwind_tables, request->unwind_tables, request->notify);
 }
 
@@ -205,6 +209,8 @@ static void begin_segment_if_due(struct pipeline *pipeline, uint64_t time)
     bool is_due =
         is_thorough || segment_is_full(size) || limiter_wants_segment(&pipeline->limiter, time);
     /* A label must be in the segment of its location. */
+    if (is_due && pipeline->stacks.names_kernel_late)
+        stack_tree_name_kernel(&pipeline->stacks, true);
     if (!is_due || pipeline->stacks.unnamed_in_kernel.count)
         return;
     limiter_begin_segment(&pipeline->limiter, time);

@@ -100,7 +100,7 @@ static uint32_t child_of(struct stack_tree *tree, uint32_t parent, uint32_t loca
 
 static void add_kernel_frames(struct stack_tree *tree, const struct capture *capture)
 {
-    bool named = kernel_symbols_poll(&tree->kernel_symbols);
+    bool named = !tree->names_kernel_late && kernel_symbols_poll(&tree->kernel_symbols);
     if (named && !tree->kernel_symbols.sorted.count) { /* they are hidden, so one frame will do */
         vector_push(&tree->frames, location_of(tree, tree->kernel, 0));
         return;
@@ -117,10 +117,17 @@ static void add_kernel_frames(struct stack_tree *tree, const struct capture *cap
 void stack_tree_name_kernel(struct stack_tree *tree, bool wait)
 {
     struct kernel_symbols *symbols = &tree->kernel_symbols;
-    if (wait)
-        kernel_symbols_wait(symbols);
-    if (!symbols->ready)
-        return;
+    if (wait && tree->names_kernel_late && tree->unnamed_in_kernel.count) {
+        AUTO_VECTOR u64_vector addresses = {0};
+        vector_for (index, &tree->unnamed_in_kernel)
+            vector_push(&addresses, tree->locations.items[*index].address);
+        kernel_symbols_load_only(symbols, &addresses);
+    } else {
+        if (wait)
+            kernel_symbols_wait(symbols);
+        if (!symbols->ready)
+            return;
+    }
     vector_for (index, &tree->unnamed_in_kernel) {
         const struct location *location = &tree->locations.items[*index];
         const struct kernel_symbol *symbol = kernel_symbols_find(symbols, location->address);
@@ -241,7 +248,9 @@ static enum stack_end add_user_frames(struct stack_tree *tree, const struct addr
             return STACK_SWITCHED;
         if (outcome != STEP_DONE)
             return end_of_failed_step(capture, rule->kind, outcome);
-        if (!registers[REGISTER_PC] && rule->kind == RULE_TABLE)
+        if (!registers[REGISTER_PC] &&
+            (rule->kind == RULE_TABLE ||
+             (rule->kind == RULE_FROM_CODE && FIRST_RETURN_IS_ZERO && !registers[REGISTER_FP])))
             return STACK_WHOLE;
         last_kind = rule->kind;
     }
@@ -271,6 +280,8 @@ uint32_t stack_tree_add(struct stack_tree *tree, struct process *process, struct
         end = STACK_NO_RULE;
     }
 
+    tree->walked_count++;
+    tree->cut_count += end != STACK_WHOLE;
     uint32_t node = end;
     for (size_t i = tree->frames.count; i--;)
         node = child_of(tree, node, tree->frames.items[i]);

@@ -36,12 +36,14 @@ struct stack_tree {
     struct module_table *modules;
     struct module *kernel, *unknown;
     struct kernel_symbols kernel_symbols;
+    bool names_kernel_late; /* only when told to wait, and with no table of all its symbols */
     u32_vector unnamed_in_kernel;
     struct intern_table rules;
     VECTOR(struct location) locations;
     VECTOR(struct first_child) first_children; /* by node */
     struct map other_children;                 /* by parent and location */
     u32_vector frames;                         /* the stack at hand, innermost first */
+    uint64_t walked_count, cut_count;          /* of stacks */
 };
 
 void stack_tree_init(struct stack_tree *tree, struct recorder *recorder,
