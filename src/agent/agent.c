@@ -7,12 +7,12 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "agent/arch.h"
 #include "agent/exec.h"
 #include "agent/mailbox.h"
 #include "agent/objects.h"
 #include "agent/sampler.h"
 #include "agent/threads.h"
-#include "agent/x86_64.h"
 
 USE_OLDEST(dlsym);
 
@@ -33,11 +33,14 @@ static void before_fork(void)
 static void after_fork_in_child(void)
 {
     /* With no parent in sight, it is in a new PID namespace. */
-    if (!mailbox_is_open() || wire->only_child_of || KERNEL(SYS_getppid) == 0) {
+    if (wire && (wire->has_ended || wire->only_child_of || KERNEL(SYS_getppid) == 0))
         wire = NULL;
+    if (!wire && agent_duties) {
+        if (tracing_begin_thread)
+            tracing_begin_thread(NULL);
         return;
     }
-    mailbox_tell(MESSAGE_TASK, &forking);
+    mailbox_tell(MESSAGE_TASK, &forking, false);
     threads_start_forked();
 }
 
@@ -48,9 +51,8 @@ __attribute__((constructor)) void agent_start(void)
         return;
     has_started = true;
     int saved_errno = errno;
-    const char *address = exec_prepare();
-    if (address && mailbox_open(address)) {
-        mailbox_tell(MESSAGE_PROGRAM, NULL);
+    if (exec_prepare() && (!agent_duties || mailbox_open())) {
+        mailbox_tell(MESSAGE_PROGRAM, NULL, false);
         objects_report();
         pthread_atfork(before_fork, NULL, after_fork_in_child);
         sampler_claim_signal();
@@ -84,8 +86,10 @@ EXPORTED const char *__asan_default_options(void)
 
 __attribute__((destructor)) static void tell_of_end(void)
 {
-    if (threads_is_known_process())
-        mailbox_tell(MESSAGE_PROCESS_END, NULL);
+    /* The collector takes a last look at the threads that are still waiting. */
+    if (agent_duties && threads_is_known_process())
+        mailbox_tell(MESSAGE_PROCESS_END, NULL,
+                     (agent_duties & DUTY_WAITS) && threads_were_started());
 }
 
 EXPORTED void _exit(int status)

@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "agent/x86_64.h"
+#include "agent/arch.h"
 
 #define MOST_INTERPRETERS 4
 #define LONGEST_LINE 256
@@ -56,8 +56,8 @@ static bool changes_identity(const char *path, const struct stat *status)
 
 static bool is_runnable(const char *path, struct stat *status)
 {
-    return KERNEL(SYS_stat, path, status) == 0 && S_ISREG(status->st_mode) &&
-           KERNEL(SYS_access, path, X_OK) == 0;
+    return kernel_stat(path, status) == 0 && S_ISREG(status->st_mode) &&
+           kernel_access(path, X_OK) == 0;
 }
 
 static enum program_kind kind_of_file(const char *path, int depth)
@@ -69,7 +69,7 @@ static enum program_kind kind_of_file(const char *path, int depth)
         Elf64_Ehdr header;
         char line[LONGEST_LINE];
     } start = {.line = {0}};
-    long file = KERNEL(SYS_open, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    long file = kernel_open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     enum program_kind kind = PROGRAM_OPEN;
     if (file >= 0) {
         KERNEL(SYS_read, file, &start, sizeof start - 1);

@@ -8,10 +8,10 @@
 #include <unistd.h>
 
 #include "agent/agent.h"
+#include "agent/arch.h"
 #include "agent/entry.h"
 #include "agent/mailbox.h"
 #include "agent/threads.h"
-#include "agent/x86_64.h"
 
 USE_OLDEST(dladdr);
 
@@ -47,43 +47,6 @@ static void *next_starter(enum starter starter)
     return find_next(names[starter], &cache[starter]);
 }
 
-const char *exec_prepare(void)
-{
-    for (enum starter starter = 0; starter < STARTER_COUNT; starter++)
-        next_starter(starter);
-    Dl_info own;
-    if (dladdr(&own_path, &own))
-        own_path = own.dli_fname;
-    const char *address = environment_value(environ, WIRE_VARIABLE);
-    if (!address || sizeof WIRE_VARIABLE + strlen(address) >= sizeof wire_setting)
-        return NULL;
-    stpcpy(stpcpy(wire_setting, WIRE_VARIABLE "="), address);
-    return address;
-}
-
-static int start(const struct launch *launch, char *const *environment)
-{
-    void *next = next_starter(launch->starter);
-    if (launch->starter >= BY_SPAWN)
-        return ((__typeof__(&posix_spawn))next)(launch->pid, launch->name, launch->actions,
-                                                launch->attributes, launch->arguments, environment);
-    if (threads_is_known_process() && KERNEL(SYS_gettid) != KERNEL(SYS_getpid))
-        mailbox_tell(MESSAGE_BEFORE_EXEC, NULL);
-    if (launch->starter == BY_FEXECVE)
-        return ((__typeof__(&fexecve))next)(launch->descriptor, launch->arguments, environment);
-    return ((__typeof__(&execve))next)(launch->name, launch->arguments, environment);
-}
-
-/* After a chroot or a change of user, the loader might not find the agent, and would say so. */
-static bool takes_agent(const struct launch *launch)
-{
-    if (!mailbox_is_open() || KERNEL(SYS_access, own_path, R_OK) != 0)
-        return false;
-    bool searches = launch->starter == BY_EXECVPE || launch->starter == BY_SPAWNP;
-    return !launch->name ||
-           program_kind_of(launch->name, searches ? program_search_path() : NULL) < PROGRAM_FOREIGN;
-}
-
 /* Writes the list without the agent, and gives its end. */
 static char *list_other_preloads(char *out, const char *list)
 {
@@ -95,6 +58,74 @@ static char *list_other_preloads(char *out, const char *list)
     }
     *out = '\0';
     return out;
+}
+
+static bool is_setting_of(const char *setting, const char *variable)
+{
+    return strncmp(setting, variable, strlen(variable)) == 0 && setting[strlen(variable)] == '=';
+}
+
+/* Ours is the last in its list. */
+static void hide(const char *variable, const char *item)
+{
+    char **kept = environ;
+    for (char **setting = environ; *setting; setting++) {
+        char *list = is_setting_of(*setting, variable) ? *setting + strlen(variable) + 1 : NULL;
+        size_t before = list ? subtract_or_zero(strlen(list), strlen(item)) : 0;
+        bool is_there = list && strcmp(list + before, item) == 0;
+        if (is_there && before)
+            list[before - 1] = '\0';
+        if (!is_there || before)
+            *kept++ = *setting;
+    }
+    *kept = NULL;
+}
+
+bool exec_prepare(void)
+{
+    for (enum starter starter = 0; starter < STARTER_COUNT; starter++)
+        next_starter(starter);
+    Dl_info own;
+    if (dladdr(&own_path, &own))
+        own_path = own.dli_fname;
+    const char *address = environment_value(environ, WIRE_VARIABLE);
+    if (!address || sizeof WIRE_VARIABLE + strlen(address) >= sizeof wire_setting ||
+        !mailbox_prepare(address))
+        return false;
+    stpcpy(stpcpy(wire_setting, WIRE_VARIABLE "="), address);
+    /* A program may pass its environment on to a container or another host, where the agent is not.
+       Only a dormant one can afford to miss the children of system() for that. */
+    if (!agent_duties && own_path) {
+        hide(PRELOAD_VARIABLE, own_path);
+        hide(SANITIZER_VARIABLE, SANITIZER_OPTION);
+    }
+    return true;
+}
+
+static int start(const struct launch *launch, char *const *environment)
+{
+    void *next = next_starter(launch->starter);
+    if (launch->starter >= BY_SPAWN)
+        return ((__typeof__(&posix_spawn))next)(launch->pid, launch->name, launch->actions,
+                                                launch->attributes, launch->arguments, environment);
+    if (threads_is_known_process() && KERNEL(SYS_gettid) != KERNEL(SYS_getpid))
+        mailbox_tell(MESSAGE_BEFORE_EXEC, NULL, false);
+    if (launch->starter == BY_FEXECVE)
+        return ((__typeof__(&fexecve))next)(launch->descriptor, launch->arguments, environment);
+    return ((__typeof__(&execve))next)(launch->name, launch->arguments, environment);
+}
+
+/* After a chroot or a change of user, the loader might not find the agent, and would say so. */
+static bool takes_agent(const struct launch *launch)
+{
+    bool is_wanted = agent_duties ? mailbox_is_open() : *wire_setting && launch->name;
+    if (!is_wanted || kernel_access(own_path, R_OK) != 0)
+        return false;
+    bool searches = launch->starter == BY_EXECVPE || launch->starter == BY_SPAWNP;
+    enum program_kind kind =
+        launch->name ? program_kind_of(launch->name, searches ? program_search_path() : NULL)
+                     : PROGRAM_OPEN;
+    return agent_duties ? kind < PROGRAM_FOREIGN : kind == PROGRAM_OPEN;
 }
 
 static size_t length_of(char *const *list)
@@ -111,19 +142,30 @@ static int launch_with(struct launch launch, char *const *environment)
     if (!own_path)
         return start(&launch, environment);
     bool enters = takes_agent(&launch);
+    if (!enters && !agent_duties)
+        return start(&launch, environment);
     const char *old_list = environment_value(environment, PRELOAD_VARIABLE) ?: "";
     char preload[sizeof PRELOAD_VARIABLE + strlen(old_list) + strlen(own_path) + 2];
     char *list = stpcpy(preload, PRELOAD_VARIABLE "="), *end = list_other_preloads(list, old_list);
     if (enters)
         stpcpy(stpcpy(end, *list ? ":" : ""), own_path);
+    const char *old_options = environment_value(environment, SANITIZER_VARIABLE) ?: "";
+    bool adds_option = enters && !strstr(old_options, SANITIZER_OPTION);
+    char options[sizeof SANITIZER_VARIABLE "=:" SANITIZER_OPTION + strlen(old_options)];
+    stpcpy(stpcpy(stpcpy(stpcpy(options, SANITIZER_VARIABLE "="), old_options),
+                  *old_options ? ":" : ""),
+           SANITIZER_OPTION);
 
     size_t count = length_of(environment), kept = 0;
-    char *changed[count + 3];
+    char *changed[count + 4];
     for (size_t i = 0; i < count; i++)
-        if (strncmp(environment[i], preload, sizeof PRELOAD_VARIABLE) != 0)
+        if (!is_setting_of(environment[i], PRELOAD_VARIABLE) &&
+            !(adds_option && is_setting_of(environment[i], SANITIZER_VARIABLE)))
             changed[kept++] = environment[i];
     if (*list)
         changed[kept++] = preload;
+    if (adds_option)
+        changed[kept++] = options;
     if (enters && !environment_value(environment, WIRE_VARIABLE))
         changed[kept++] = wire_setting;
     changed[kept] = NULL;

@@ -1,6 +1,7 @@
-/* Carries the agent into the programs that this one starts, and keeps it from those it would hurt.
- */
+/* Keeps the agent in the programs that this one starts. */
 #pragma once
 
-/* Notes what a child will need. Gives the value of WIRE_VARIABLE, or NULL. */
-const char *exec_prepare(void);
+#include "base/common.h"
+
+/* Looks up what a child of vfork could not. Returns false if there is no collector to report to. */
+bool exec_prepare(void);

@@ -8,14 +8,17 @@
 #include <sys/shm.h>
 #include <sys/stat.h>
 
-#include "agent/x86_64.h"
+#include "agent/arch.h"
 #include "base/clock.h"
 
 #define LONGEST_WAIT (200 * MILLISECOND)
 /* The collector is called each time that this part of a shelf has been used. */
 #define RINGS_PER_SHELF 8
+#define MOST_SLOTS_TRIED 1024
 
 struct wire *wire;
+uint32_t agent_duties;
+static uint64_t segment, cookie;
 
 /* In another PID namespace, the numbers of threads would mean others to the collector. */
 static bool is_wanted(const struct wire *shared)
@@ -23,28 +26,38 @@ static bool is_wanted(const struct wire *shared)
     struct stat own = {0};
     return !shared->has_ended &&
            (!shared->only_child_of || KERNEL(SYS_getppid) == shared->only_child_of) &&
-           (KERNEL(SYS_stat, PID_NAMESPACE_PATH, &own) != 0 || own.st_ino == shared->pid_namespace);
+           (kernel_stat(PID_NAMESPACE_PATH, &own) != 0 || own.st_ino == shared->pid_namespace);
 }
 
-bool mailbox_open(const char *address)
+bool mailbox_prepare(const char *address)
 {
+    uint64_t *fields[] = {&segment, &cookie};
     char *rest;
-    uint64_t segment = strtoul(address, &rest, 16);
+    for (size_t i = 0; i < COUNT_OF(fields); i++, address = rest + 1) {
+        *fields[i] = strtoul(address, &rest, 16);
+        if (*rest != ':')
+            return false;
+    }
+    agent_duties = (uint32_t)strtoul(address, NULL, 16);
+    return true;
+}
+
+bool mailbox_open(void)
+{
     struct shmid_ds facts = {0};
-    if (*rest != ':' || KERNEL(SYS_shmctl, segment, IPC_STAT, &facts) != 0 ||
+    if (wire || !cookie || KERNEL(SYS_shmctl, segment, IPC_STAT, &facts) != 0 ||
         facts.shm_segsz != sizeof *wire)
-        return false;
+        return mailbox_is_open();
     long place = KERNEL(SYS_shmat, segment);
     if (place < 0)
         return false;
-    struct wire *shared = (struct wire *)place; // NOLINT(performance-no-int-to-ptr)
-    if (shared->cookie != strtoul(rest + 1, NULL, 16) || !is_wanted(shared)) {
-        KERNEL(SYS_shmdt, shared);
-        return false;
-    }
+    struct wire *shared = (struct wire *)place, *none = NULL; // NOLINT(performance-no-int-to-ptr)
     KERNEL(SYS_madvise, shared, sizeof *shared, MADV_DONTDUMP);
-    wire = shared;
-    return true;
+    if (shared->cookie != cookie || !is_wanted(shared) ||
+        !__atomic_compare_exchange_n(&wire, &none, shared, false, __ATOMIC_SEQ_CST,
+                                     __ATOMIC_SEQ_CST))
+        KERNEL(SYS_shmdt, shared);
+    return mailbox_is_open();
 }
 
 struct task_ids own_ids(void)
@@ -59,16 +72,22 @@ static uint64_t read_clock(clockid_t clock)
     return from_timespec(now);
 }
 
+uint64_t mailbox_time(void)
+{
+    return read_clock(CLOCK_MONOTONIC);
+}
+
 static bool take_slot(struct letter *letter, size_t shelf)
 {
     size_t count = shelf_slot_count(shelf), first = wire->next_slot[shelf]++;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < MIN(count, MOST_SLOTS_TRIED); i++) {
         size_t index = (first + i) & (count - 1);
         uint32_t expected = SLOT_FREE;
         letter->state = &wire->states[shelf][index];
         if (*letter->state == SLOT_FREE &&
             atomic_compare_exchange_strong(letter->state, &expected,
                                            slot_state(letter->tid, SLOT_WRITING))) {
+            wire_raise(&wire->slots_used[shelf], (uint32_t)index + 1);
             letter->message = wire_slot(wire, shelf, index);
             letter->is_urgent = (first + 1) % (count / RINGS_PER_SHELF) == 0;
             return true;
@@ -77,19 +96,16 @@ static bool take_slot(struct letter *letter, size_t shelf)
     return false;
 }
 
-bool letter_begin(struct letter *letter, enum message_kind kind, struct task_ids task, size_t size)
+bool letter_begin(struct letter *letter, struct wire_message head, bool has_stack)
 {
-    letter->tid = task.tid;
-    size_t shelf = kind == MESSAGE_SAMPLE ? SHELF_FOR_SAMPLES : SHELF_FOR_EVENTS;
-    while (sizeof *letter->message + size > shelf_slot_size(shelf) || !take_slot(letter, shelf))
+    letter->tid = head.task.tid;
+    size_t shelf = has_stack ? SHELF_FOR_STACKS : SHELF_FOR_EVENTS;
+    while (sizeof head + head.size > shelf_slot_size(shelf) || !take_slot(letter, shelf))
         if (++shelf == SHELF_COUNT)
             return false;
-    struct wire_message *message = letter->message;
-    message->time = read_clock(CLOCK_MONOTONIC);
-    message->kind = kind;
-    message->size = (uint32_t)size;
-    message->task = task;
-    KERNEL(SYS_prctl, PR_GET_NAME, message->name);
+    *letter->message = head;
+    if (head.kind <= MESSAGE_PROCESS_END && (agent_duties & DUTY_SAMPLE))
+        KERNEL(SYS_prctl, PR_GET_NAME, letter->message->name);
     return true;
 }
 
@@ -114,7 +130,7 @@ void letter_send_and_wait(const struct letter *letter)
     }
     publish(letter, SLOT_AWAITED);
     uint32_t awaited = slot_state(letter->tid, SLOT_AWAITED);
-    struct timespec deadline = to_timespec(read_clock(CLOCK_MONOTONIC) + LONGEST_WAIT);
+    struct timespec deadline = to_timespec(mailbox_time() + LONGEST_WAIT);
     for (long outcome = 0; *letter->state == awaited && (outcome == 0 || outcome == -EINTR);)
         outcome = KERNEL(SYS_futex, letter->state, FUTEX_WAIT_BITSET, awaited, &deadline, NULL,
                          FUTEX_BITSET_MATCH_ANY);
@@ -123,18 +139,33 @@ void letter_send_and_wait(const struct letter *letter)
         wire->is_away = true;
 }
 
-void mailbox_tell(enum message_kind kind, const struct task_ids *parent)
+void letter_post(enum message_kind kind, struct task_ids task, uint64_t time, const void *body,
+                 size_t size)
 {
     struct letter letter;
-    if (!mailbox_is_open())
-        return;
-    if (!letter_begin(&letter, kind, own_ids(), 0)) {
-        wire->lost_events++;
+    struct wire_message head = {.time = time, .kind = kind, .size = (uint32_t)size, .task = task};
+    if (!letter_begin(&letter, head, false)) {
+        wire->lost_wait_events++;
         return;
     }
-    if (parent)
-        letter.message->parent = *parent;
-    else
-        letter.message->cpu_time = read_clock(CLOCK_THREAD_CPUTIME_ID);
+    copy_bytes(letter.message + 1, (uint64_t)body, size);
     letter_send(&letter);
+}
+
+void mailbox_tell(enum message_kind kind, const struct task_ids *parent, bool waits)
+{
+    if (!mailbox_is_open() || !(waits || (agent_duties & DUTY_SAMPLE)))
+        return;
+    struct letter letter;
+    struct wire_message head = {.time = mailbox_time(), .kind = kind, .task = own_ids()};
+    if (parent)
+        head.parent = *parent;
+    else
+        head.cpu_time = read_clock(CLOCK_THREAD_CPUTIME_ID);
+    if (!letter_begin(&letter, head, false))
+        wire->lost_events++;
+    else if (waits)
+        letter_send_and_wait(&letter);
+    else
+        letter_send(&letter);
 }

@@ -4,8 +4,8 @@
 #include <link.h>
 #include <string.h>
 
+#include "agent/arch.h"
 #include "agent/mailbox.h"
-#include "agent/x86_64.h"
 
 #define PAGE_MASK (4 * KIB - 1)
 
@@ -96,14 +96,16 @@ static int report_if_changed(struct dl_phdr_info *object, size_t object_size, vo
     if (changes == reported_changes && !objects_are_lost)
         return 1;
     if (!reported_changes)
-        KERNEL(SYS_readlink, "/proc/self/exe", program_path, sizeof program_path - 1);
+        kernel_readlink("/proc/self/exe", program_path, sizeof program_path - 1);
     reported_changes = changes;
     if (KERNEL(SYS_getcwd, working_folder, sizeof working_folder) < 0)
         *working_folder = '\0';
 
     struct letter letter;
     size_t size = list_all((struct listing){0});
-    if (!letter_begin(&letter, MESSAGE_OBJECTS, own_ids(), size)) {
+    struct wire_message head = {
+        .time = mailbox_time(), .kind = MESSAGE_OBJECTS, .size = (uint32_t)size, .task = own_ids()};
+    if (!letter_begin(&letter, head, false)) {
         objects_are_lost = true;
         wire->lost_events++;
         return 1;
@@ -116,6 +118,6 @@ static int report_if_changed(struct dl_phdr_info *object, size_t object_size, vo
 
 void objects_report(void)
 {
-    if (mailbox_is_open())
+    if ((agent_duties & DUTY_SAMPLE) && mailbox_is_open())
         dl_iterate_phdr(report_if_changed, NULL);
 }

@@ -2,22 +2,13 @@
 #include "agent/sampler.h"
 
 #include <signal.h>
-#include <sys/uio.h>
 
+#include "agent/arch.h"
 #include "agent/mailbox.h"
-#include "agent/objects.h"
-#include "agent/x86_64.h"
+#include "agent/threads.h"
 #include "base/clock.h"
 
-#define SAMPLE_SIGNAL 32
 #define SAMPLE_SIGNAL_MASK (UINT64_C(1) << (SAMPLE_SIGNAL - 1))
-#define HEAD_SIZE (sizeof(struct wire_message) + sizeof(struct wire_sample))
-#define LARGEST_COPY (WIRE_LARGEST_SLOT - HEAD_SIZE)
-#define SMALL_COPY (4 * KIB - HEAD_SIZE)
-/* For a stack whose end is unknown: a coroutine's, or a signal handler's. */
-#define BLIND_COPY (32 * KIB - HEAD_SIZE)
-/* More than this could hold a coroutine's guard page, so the kernel does the reading. */
-#define LARGEST_DIRECT_COPY (16 * KIB)
 /* In bits that no address has. It tells our timers from glibc's, which use the same signal. */
 #define TIMER_MARK (UINT64_C(0xd3e1) << 48)
 
@@ -25,52 +16,24 @@ DEFINE_SIGNAL_RETURN(return_from_signal);
 
 static void *_Atomic earlier_handler;
 
-static size_t copy_stack(const struct sampled_thread *thread, void *to, uint64_t from, size_t size,
-                         bool is_own_stack)
-{
-    if (!is_own_stack || size > LARGEST_DIRECT_COPY) {
-        // NOLINTNEXTLINE(performance-no-int-to-ptr)
-        struct iovec local = {to, size}, remote = {(void *)from, size};
-        long copied = KERNEL(SYS_process_vm_readv, thread->ids.tid, &local, 1, &remote, 1);
-        if (copied >= 0 || !is_own_stack)
-            return (size_t)MAX(copied, 0);
-    }
-    copy_bytes(to, from, size);
-    return size;
-}
-
-/* What cannot be copied, the collector reads for itself while this thread waits. */
 static void take_sample(const struct sampled_thread *thread, const ucontext_t *context,
                         uint32_t overruns)
 {
     uint64_t registers[REGISTER_COUNT];
     read_registers(context, registers);
-    uint64_t from = registers[REGISTER_SP];
-    bool is_own_stack = from >= thread->stack_bottom && from < thread->stack_top;
-    size_t size = is_own_stack ? thread->stack_top - from : BLIND_COPY;
-    bool waits = size > LARGEST_COPY || wire->is_deep[thread->ids.tid % WIRE_DEEP_MARKS];
+    struct snapshot snapshot = {MESSAGE_SAMPLE, overruns, mailbox_time(), registers, {0}};
+    if (!snapshot_send(thread, &snapshot) && (agent_duties & DUTY_SAMPLE))
+        wire->lost_samples += 1 + overruns;
+}
 
-    struct letter letter;
-    size_t head = sizeof(struct wire_sample);
-    if (waits || !letter_begin(&letter, MESSAGE_SAMPLE, thread->ids, head + size)) {
-        waits = true;
-        size = MIN(size, SMALL_COPY);
-        if (!letter_begin(&letter, MESSAGE_SAMPLE, thread->ids, head + size)) {
-            wire->lost_samples += 1 + overruns;
-            return;
-        }
-    }
-    struct wire_sample *sample = (struct wire_sample *)(letter.message + 1);
-    read_registers(context, sample->registers);
-    size_t copied = copy_stack(thread, sample + 1, from, size, is_own_stack);
-    sample->overruns = overruns;
-    sample->is_cut = copied == size && from + size != thread->stack_top;
-    sample->objects_are_lost = objects_are_lost;
-    letter.message->size = (uint32_t)(head + copied);
-    if (waits)
-        letter_send_and_wait(&letter);
-    else
-        letter_send(&letter);
+/* The collector has found this thread's stack too deep for the kernel's copy. */
+static void answer_collector(const ucontext_t *context)
+{
+    if (!mailbox_open())
+        return;
+    struct sampled_thread stranger = {.ids = own_ids()};
+    const struct sampled_thread *known = threads_find(stranger.ids.tid);
+    take_sample(known && known->ids.tid == stranger.ids.tid ? known : &stranger, context, 0);
 }
 
 static void pass_on(int number, siginfo_t *info, ucontext_t *context)
@@ -92,7 +55,9 @@ static void on_signal(int number, siginfo_t *info, void *context)
 {
     uint64_t address = (uint64_t)info->si_ptr ^ TIMER_MARK;
     struct sampled_thread *thread = (void *)address; // NOLINT(performance-no-int-to-ptr)
-    if (info->si_code != SI_TIMER || address >> 48)
+    if (info->si_code == POLL_IN || info->si_code == POLL_HUP)
+        answer_collector(context);
+    else if (info->si_code != SI_TIMER || address >> 48)
         pass_on(number, info, context);
     else if (!mailbox_is_open())
         sampler_stop(thread);
@@ -116,7 +81,6 @@ void sampler_claim_signal(void)
 
 void sampler_start(struct sampled_thread *thread, bool delays)
 {
-    thread->ids = own_ids();
     void *marked = (void *)((uint64_t)thread | TIMER_MARK); // NOLINT(performance-no-int-to-ptr)
     struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID,
                              .sigev_signo = SAMPLE_SIGNAL,

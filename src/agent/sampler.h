@@ -2,19 +2,12 @@
  * A timer on each thread's CPU clock, and the handler of its signal.
  *
  * The kernel looks at such timers on its tick and signals as the thread returns to user mode, so no
- * wait is interrupted. The signal is the one that glibc keeps for cancelling threads: it lets no
- * program block, await or handle that.
+ * wait is interrupted. Beside perf events there is no timer. The same signal then comes from an
+ * event that the collector opens for a deep thread, and that fires only in user mode.
  */
 #pragma once
 
-#include "agent/wire.h"
-
-struct sampled_thread {
-    struct task_ids ids;
-    uint64_t stack_bottom, stack_top;
-    int timer;
-    bool has_timer;
-};
+#include "agent/snapshot.h"
 
 /* Installs the handler, in front of any that glibc has installed since the last call. */
 void sampler_claim_signal(void);

@@ -42,6 +42,16 @@ static inline struct bytes cursor_take(struct cursor *in, uint64_t size)
     return taken;
 }
 
+/* Zeros, if there are too few bytes. */
+static inline void cursor_read(struct cursor *in, void *out, size_t size)
+{
+    struct bytes taken = cursor_take(in, size);
+    if (taken.size)
+        memcpy(out, taken.data, size);
+    else
+        memset(out, 0, size);
+}
+
 static inline struct cursor cursor_at(struct bytes bytes, uint64_t offset)
 {
     struct cursor in = cursor_over(bytes);

@@ -16,6 +16,9 @@
 const struct analysis_type analysis_types[] = {
     {"hotspots", "hs", "Where the CPU time goes, and from which callers", "hotspots", SAMPLER_AUTO},
     {"advanced-hotspots", "ah", "hotspots with sampling-mode=hw", "hotspots", SAMPLER_COUNTER},
+    {"threading", "tr", "Who waited, on what, and who made them wait", "threading", SAMPLER_AUTO},
+    {"concurrency", "cc", "threading, by an old name", "threading", SAMPLER_AUTO},
+    {"locksandwaits", "lw", "threading, by an old name", "threading", SAMPLER_AUTO},
     {"lightweight-hotspots", "lh", "hotspots with sampling-mode=hw", "hotspots", SAMPLER_COUNTER},
 };
 const size_t analysis_type_count = COUNT_OF(analysis_types);
@@ -33,11 +36,12 @@ static struct error *read_type(const char *name, struct collect_request *request
             request->analysis = analysis_types[i].analysis;
             request->analysis_code = analysis_types[i].code;
             request->sampler = analysis_types[i].sampler;
+            request->follows_waits = equal(request->analysis, "threading");
             return NULL;
         }
     }
     static const char of_vtune[] =
-        "threading|concurrency|locksandwaits|uarch-exploration|general-exploration|memory-access|"
+        "uarch-exploration|general-exploration|memory-access|"
         "memory-consumption|hpc-performance|io|system-overview|performance-snapshot|anomaly-"
         "detection|"
         "gpu-offload|gpu-hotspots|gpu-profiling|xpu-offload|graphics-rendering|fpga-interaction";

@@ -7,7 +7,15 @@
 #include "base/file.h"
 #include "base/text.h"
 
-#define AGENT_FILE "libdwell-agent.so"
+#define AGENT_FILE AGENT_FILE_PREFIX "agent.so"
+/* The same without the stand-ins for locks and the like, which a program is then spared. */
+#define LIGHT_AGENT_FILE AGENT_FILE_PREFIX "sampler.so"
+#define MARKS_FILE AGENT_FILE_PREFIX "marks.so"
+
+uint32_t agent_duties_for(const struct collect_request *request)
+{
+    return (request->follows_waits ? DUTY_WAITS : 0) | (request->follows_heap ? DUTY_HEAP : 0);
+}
 
 static struct error *cannot_enter(const char *name, const char *what, const char *remedy)
 {
@@ -46,11 +54,12 @@ struct error *agent_check_target(const struct collect_request *request)
 }
 
 /* NULL if it is missing. */
-static char *find_agent(const char *folder)
+static char *find_library(const char *folder, const char *name)
 {
-    static const char *const places[] = {AGENT_FILE, "../lib/dwell/" AGENT_FILE};
+    static const char *const places[] = {".", "../lib/dwell"};
     for (size_t i = 0; i < COUNT_OF(places); i++) {
-        AUTO_FREE char *place = path_join(folder, places[i]);
+        AUTO_FREE char *within = path_join(folder, places[i]);
+        AUTO_FREE char *place = path_join(within, name);
         if (access(place, R_OK) == 0)
             return TAKE(place);
     }
@@ -63,13 +72,15 @@ static char *extended(const char *variable, const char *item)
     return string_format("%s=%s%s%s", variable, list, *list ? ":" : "", item);
 }
 
-struct error *agent_environment(const char *address, string_vector *environment, int *held)
+struct error *agent_environment(const char *address, uint32_t duties, string_vector *environment,
+                                int *held)
 {
     AUTO_FREE char *program = realpath("/proc/self/exe", NULL);
     AUTO_FREE char *folder = path_folder(program ?: "");
-    AUTO_FREE char *path = find_agent(folder);
+    AUTO_FREE char *path = (duties & ~DUTY_SAMPLE ? NULL : find_library(folder, LIGHT_AGENT_FILE))
+                               ?: find_library(folder, AGENT_FILE);
     if (!path)
-        return error_new("the in-process sampler needs " AGENT_FILE ", which is missing.\n"
+        return error_new("this needs " AGENT_FILE ", which is missing.\n"
                          "Copy it from Dwell's build or installation into %s",
                          folder);
     /* The loader would split or expand the path at these. */
@@ -80,7 +91,12 @@ struct error *agent_environment(const char *address, string_vector *environment,
         path = string_format("/proc/%d/fd/%d", getpid(), *held);
     }
     vector_push(environment, extended(PRELOAD_VARIABLE, path));
-    vector_push(environment, extended("ASAN_OPTIONS", SANITIZER_OPTION));
+    vector_push(environment, extended(SANITIZER_VARIABLE, SANITIZER_OPTION));
     vector_push(environment, string_format(WIRE_VARIABLE "=%s", address));
+    static const char *const marks_variables[] = {"INTEL_LIBITTNOTIFY64", "INTEL_JIT_PROFILER64",
+                                                  "DWELL_MARKS"};
+    AUTO_FREE char *marks = find_library(folder, MARKS_FILE);
+    for (size_t i = 0; marks && i < COUNT_OF(marks_variables); i++)
+        vector_push(environment, string_format("%s=%s", marks_variables[i], marks));
     return NULL;
 }

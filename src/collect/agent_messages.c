@@ -2,50 +2,26 @@
 
 #include <errno.h>
 #include <signal.h>
-#include <sys/uio.h>
 
 #include "base/clock.h"
 #include "base/cursor.h"
 #include "base/text.h"
+#include "collect/live_stack.h"
+#include "collect/mark_messages.h"
+#include "collect/open_waits.h"
 
 /* No single system call lasts longer, and a damaged count must not keep the collector busy. */
 #define MOST_OVERRUN_TIME (60 * SECOND)
 #define MAPS_PERIOD (10 * MILLISECOND)
-#define WINDOW_SIZE (32 * KIB)
-/* A frame's saved registers lie within this much below its end. */
-#define SAVED_REGISTERS_SIZE (4 * KIB)
+/* What a sample of the agent's costs its thread: the signal, copying, and being woken again. */
+#define SIGNAL_COST (12 * MICROSECOND)
+#define BYTES_PER_NANOSECOND 6
+#define WAKING_COST (20 * MICROSECOND)
 
-/* A sample whose thread may be standing still, so that more of its stack can be read. */
-struct live_capture {
-    struct capture capture;
-    struct agent_decoder *decoder;
-    const struct agent_message *message;
-    bool fell_short;
-};
-
-static bool is_standing_still(const struct agent_message *message)
+static bool is_standing_still(const void *context)
 {
+    const struct agent_message *message = context;
     return *message->slot_state == slot_state(message->head.task.tid, SLOT_AWAITED);
-}
-
-static bool copy_around(struct capture *capture, uint64_t runtime_address)
-{
-    struct live_capture *live = (struct live_capture *)capture;
-    if (!is_standing_still(live->message)) {
-        live->fell_short = true;
-        return false;
-    }
-    struct buffer *window = &live->decoder->window;
-    vector_reserve(window, WINDOW_SIZE);
-    uint64_t start = MAX(subtract_or_zero(runtime_address, SAVED_REGISTERS_SIZE),
-                         capture->registers.values[REGISTER_SP]);
-    // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    struct iovec local = {window->items, WINDOW_SIZE}, remote = {(void *)start, WINDOW_SIZE};
-    ssize_t size = process_vm_readv((pid_t)live->message->head.task.tid, &local, 1, &remote, 1, 0);
-    if (size <= 0 || !is_standing_still(live->message))
-        return false;
-    capture->stack = (struct stack_copy){start, {window->items, (size_t)size}};
-    return true;
 }
 
 /* Code that the loader did not map shows only in /proc, which tells of now and not of then. */
@@ -61,43 +37,149 @@ static void look_for_other_code(struct agent_decoder *decoder, const struct agen
     decoder->missed_a_caller = false;
 }
 
+/* Returns false if the message has no stack. */
+static bool read_snapshot(struct agent_decoder *decoder, const struct agent_message *message,
+                          struct process *process, struct cursor *in, struct wire_sample *sample,
+                          struct live_stack *live)
+{
+    cursor_read(in, sample, sizeof *sample);
+    if (in->overrun)
+        return false;
+    *live = (struct live_stack){
+        .tid = message->head.task.tid, &decoder->window, is_standing_still, message};
+    live_stack_begin(live, sample->registers);
+    live->capture.stack.bytes = cursor_take(in, cursor_remaining(in));
+    live->capture.stack_is_full = sample->is_cut;
+    live->capture.is_agents_own = message->head.kind != MESSAGE_SAMPLE;
+    if (!(decoder->duties & DUTY_SAMPLE))
+        return true;
+    if (sample->objects_are_lost)
+        process->space.count = 0;
+    if (decoder->missed_a_caller ||
+        !address_space_find(&process->space, sample->registers[REGISTER_PC]))
+        look_for_other_code(decoder, message, process);
+    return true;
+}
+
+static void learn_from_unwinding(struct agent_decoder *decoder, const struct process *process,
+                                 const struct live_stack *live)
+{
+    uint64_t last_pc = live->capture.registers.values[REGISTER_PC];
+    decoder->missed_a_caller |= last_pc && !address_space_find(&process->space, last_pc);
+    if (live->fell_short && live->capture.stack_is_full)
+        decoder->wire->is_deep[live->tid % WIRE_DEEP_MARKS] = true;
+}
+
+enum stack_end agent_unwind(struct agent_decoder *decoder, const struct agent_message *message,
+                            struct thread *thread, struct cursor *in)
+{
+    struct wire_sample sample;
+    struct live_stack live;
+    if (!read_snapshot(decoder, message, thread->process, in, &sample, &live))
+        return STACK_END_COUNT;
+    enum stack_end end = pipeline_unwind(decoder->pipeline, thread, &live.capture);
+    learn_from_unwinding(decoder, thread->process, &live);
+    return end;
+}
+
 static void decode_sample(struct agent_decoder *decoder, const struct agent_message *message,
                           struct thread *thread)
 {
     struct wire_sample sample;
+    struct live_stack first;
     struct cursor in = cursor_over(message->body);
-    struct bytes head = cursor_take(&in, sizeof sample);
-    if (in.overrun)
+    if (!read_snapshot(decoder, message, thread->process, &in, &sample, &first))
         return;
-    memcpy(&sample, head.data, sizeof sample);
-    struct capture capture = {
-        .has_registers = true,
-        .is_native = true,
-        .stack = {sample.registers[REGISTER_SP], cursor_take(&in, cursor_remaining(&in))},
-        .stack_is_full = sample.is_cut,
-        .copy_around = copy_around,
-    };
-    memcpy(capture.registers.values, sample.registers, sizeof sample.registers);
-
-    struct process *process = thread->process;
-    if (sample.objects_are_lost)
-        process->space.count = 0;
-    if (decoder->missed_a_caller ||
-        !address_space_find(&process->space, sample.registers[REGISTER_PC]))
-        look_for_other_code(decoder, message, process);
-
     /* Intervals that passed in one system call all belong to its caller. */
     uint64_t overruns =
         MIN(sample.overruns, MOST_OVERRUN_TIME / decoder->pipeline->clocks.interval);
     for (uint64_t i = 0; i <= overruns; i++) {
-        struct live_capture live = {capture, decoder, message, false};
-        pipeline_sample(decoder->pipeline, decoder->last_time, process->pid, thread->tid,
+        struct live_stack live = first;
+        pipeline_sample(decoder->pipeline, decoder->last_time, thread->process->pid, thread->tid,
                         &live.capture);
-        uint64_t last_pc = live.capture.registers.values[REGISTER_PC];
-        decoder->missed_a_caller |= last_pc && !address_space_find(&process->space, last_pc);
-        if (live.fell_short && sample.is_cut)
-            decoder->wire->is_deep[thread->tid % WIRE_DEEP_MARKS] = true;
+        learn_from_unwinding(decoder, thread->process, &live);
     }
+}
+
+static void decode_deep_sample(struct agent_decoder *decoder, const struct agent_message *message,
+                               struct thread *thread)
+{
+    struct cursor in = cursor_over(message->body);
+    enum stack_end end = agent_unwind(decoder, message, thread, &in);
+    uint64_t cost = SIGNAL_COST + message->body.size / BYTES_PER_NANOSECOND;
+    if (is_standing_still(message))
+        cost += WAKING_COST + subtract_or_zero(clock_now(), message->head.time);
+    if (end != STACK_END_COUNT)
+        deep_stacks_answer(&decoder->pipeline->deep, thread, end, cost);
+}
+
+static void decode_wait(struct agent_decoder *decoder, const struct agent_message *message,
+                        struct thread *thread)
+{
+    struct pipeline *pipeline = decoder->pipeline;
+    struct cursor in = cursor_over(message->body);
+    struct wire_wait wait;
+    cursor_read(&in, &wait, sizeof wait);
+    enum stack_end end = agent_unwind(decoder, message, thread, &in);
+    uint32_t node = end == STACK_END_COUNT ? NONE : stack_tree_commit(&pipeline->stacks, end);
+    wait.outcome = wait.outcome != WAIT_ENDED;
+    wait_log_add_wait(&pipeline->waits, thread, &wait, pipeline->tasks.now, node);
+}
+
+static void decode_release(struct agent_decoder *decoder, const struct agent_message *message,
+                           struct thread *thread)
+{
+    struct cursor in = cursor_over(message->body);
+    struct wire_release release;
+    cursor_read(&in, &release, sizeof release);
+    wait_log_add_release(&decoder->pipeline->waits, thread, &release,
+                         agent_unwind(decoder, message, thread, &in));
+}
+
+static void decode_region_opener(struct agent_decoder *decoder, const struct agent_message *message,
+                                 struct thread *thread)
+{
+    struct cursor in = cursor_over(message->body);
+    uint64_t place = cursor_u64(&in);
+    enum stack_end end = agent_unwind(decoder, message, thread, &in);
+    if (end != STACK_END_COUNT)
+        region_log_open(&decoder->pipeline->regions, &decoder->pipeline->stacks, thread, place,
+                        end);
+}
+
+static void decode_region_entry(struct agent_decoder *decoder, const struct agent_message *message,
+                                struct thread *thread)
+{
+    (void)decoder;
+    struct cursor in = cursor_over(message->body);
+    thread->waits.region_place = cursor_u64(&in);
+}
+
+static void decode_region(struct agent_decoder *decoder, const struct agent_message *message,
+                          struct thread *thread)
+{
+    struct pipeline *pipeline = decoder->pipeline;
+    struct cursor in = cursor_over(message->body);
+    struct wire_region region;
+    cursor_read(&in, &region, sizeof region);
+    uint64_t end = pipeline->tasks.now,
+             begin = MIN(subtract_or_zero(region.begin, pipeline->origin), end);
+    uint64_t span = end - begin, most = span * region.threads;
+    if (!region.is_nested)
+        thread->waits.region_place = 0;
+    if (region.threads && !pipeline->waits.is_paused)
+        row_buffer_add(
+            &pipeline->rows, SERIES_REGIONS,
+            &(struct region_row){begin, span, tasks_record_id(&pipeline->tasks, thread),
+                                 stack_tree_place(&pipeline->stacks, thread->process, region.place),
+                                 region.threads, region.is_nested != 0, span, 1,
+                                 MIN(region.imbalance, most), MIN(region.lock_time, most)});
+}
+
+static void decode_marks(struct agent_decoder *decoder, const struct agent_message *message,
+                         struct thread *thread)
+{
+    decode_mark(decoder->pipeline, thread, decoder->pipeline->tasks.now, message->body);
 }
 
 /* The loader's name may be a link, or relative to a folder that the process has since left. */
@@ -163,7 +245,7 @@ static void decode_program(struct agent_decoder *decoder, const struct wire_mess
         survivor = tasks_find(tasks, pid);
     if (survivor && survivor->process->pid == pid)
         end_other_threads(tasks, survivor);
-    tasks_exec(tasks, decoder->last_time, pid, head->name);
+    tasks_exec(tasks, tasks->now, pid, head->name);
 }
 
 static bool is_task_id(uint32_t number)
@@ -171,39 +253,89 @@ static bool is_task_id(uint32_t number)
     return number > 0 && number <= UINT32_MAX / SLOT_PHASE_COUNT;
 }
 
-void agent_decode(struct agent_decoder *decoder, struct agent_message *message)
+/* Its threads are still there, and some may be waiting. */
+static void take_last_look(struct agent_decoder *decoder, const struct process *process)
 {
     struct pipeline *pipeline = decoder->pipeline;
-    struct task_table *tasks = &pipeline->tasks;
-    struct wire_message *head = &message->head;
-    struct task_ids task = head->task, parent = head->parent;
-    if (!is_task_id(task.pid) || !is_task_id(task.tid) || head->kind > MESSAGE_PROCESS_END)
+    if (!pipeline->follows_waits)
         return;
-    head->name[WIRE_NAME_SIZE - 1] = '\0';
-    uint64_t now = clock_now() - pipeline->origin;
-    uint64_t time = MIN(subtract_or_zero(head->time, pipeline->origin), now);
-    time = decoder->last_time = MAX(decoder->last_time, time);
+    open_waits_examine(&pipeline->blocked, decoder->wire, true);
+    vector_for (thread, &pipeline->tasks.threads)
+        if ((*thread)->process == process)
+            blocked_time_ask_scheduler(&pipeline->blocked, *thread);
+}
 
-    pipeline_advance(pipeline, time);
-
-    if (head->kind == MESSAGE_PROGRAM)
-        decode_program(decoder, head);
-    else if (head->kind == MESSAGE_TASK && is_task_id(parent.pid) && is_task_id(parent.tid))
-        tasks_fork(tasks, time, task.pid, task.tid, parent.pid, parent.tid);
-    struct thread *thread = tasks_get(tasks, time, task.pid, task.tid);
-    tasks_rename(tasks, thread, head->name);
-
+/* These come only where there are no perf events to tell the same. */
+static void decode_task_event(struct agent_decoder *decoder, const struct agent_message *message,
+                              struct thread *thread)
+{
+    struct pipeline *pipeline = decoder->pipeline;
+    const struct wire_message *head = &message->head;
     if (head->kind == MESSAGE_SAMPLE)
         decode_sample(decoder, message, thread);
     else if (head->kind == MESSAGE_OBJECTS)
         decode_objects(decoder, message->body, thread);
     else if (head->kind == MESSAGE_BEFORE_EXEC)
-        *map_slot(&decoder->exec_threads, task.pid) = task.tid;
+        *map_slot(&decoder->exec_threads, head->task.pid) = head->task.tid;
+    else if (head->kind == MESSAGE_THREAD_END && pipeline->follows_waits)
+        blocked_time_ask_scheduler(&pipeline->blocked, thread);
     else if (head->kind == MESSAGE_PROCESS_END)
-        end_other_threads(tasks, thread);
+        end_other_threads(&pipeline->tasks, thread);
     /* No thread can have run for longer than the collection. */
     if (head->kind >= MESSAGE_THREAD_END && !thread->has_final_clock)
-        thread_clocks_add_final(&pipeline->clocks, time, task.tid, MIN(head->cpu_time, now));
+        thread_clocks_add_final(&pipeline->clocks, decoder->last_time, thread->tid,
+                                MIN(head->cpu_time, clock_now() - pipeline->origin));
+}
+
+/* NULL for a message that has come after its program has gone. */
+static struct thread *thread_of(struct agent_decoder *decoder, const struct wire_message *head)
+{
+    struct task_table *tasks = &decoder->pipeline->tasks;
+    struct task_ids task = head->task, parent = head->parent;
+    if (!(decoder->duties & DUTY_SAMPLE)) {
+        struct thread *thread = tasks_find(tasks, task.tid);
+        return thread && thread->process->start_time <= tasks->now ? thread : NULL;
+    }
+    if (head->kind == MESSAGE_PROGRAM)
+        decode_program(decoder, head);
+    else if (head->kind == MESSAGE_TASK && is_task_id(parent.pid) && is_task_id(parent.tid))
+        tasks_fork(tasks, tasks->now, task.pid, task.tid, parent.pid, parent.tid);
+    struct thread *thread = tasks_get(tasks, tasks->now, task.pid, task.tid);
+    tasks_rename(tasks, thread, head->name);
+    return thread;
+}
+
+void agent_decode(struct agent_decoder *decoder, struct agent_message *message)
+{
+    static void (*const decoders[MESSAGE_KIND_COUNT])(
+        struct agent_decoder *, const struct agent_message *, struct thread *) = {
+        [MESSAGE_WAIT] = decode_wait,
+        [MESSAGE_RELEASE] = decode_release,
+        [MESSAGE_REGION_OPENER] = decode_region_opener,
+        [MESSAGE_IN_REGION] = decode_region_entry,
+        [MESSAGE_REGION] = decode_region,
+        [MESSAGE_MARK] = decode_marks,
+    };
+    struct pipeline *pipeline = decoder->pipeline;
+    struct wire_message *head = &message->head;
+    if (!is_task_id(head->task.pid) || !is_task_id(head->task.tid) ||
+        head->kind >= MESSAGE_KIND_COUNT)
+        return;
+    head->name[WIRE_NAME_SIZE - 1] = '\0';
+    pipeline->tasks.now =
+        subtract_or_zero(MIN(head->time, decoder->gathering_time), pipeline->origin);
+    decoder->last_time = MAX(decoder->last_time, pipeline->tasks.now);
+    struct thread *thread = thread_of(decoder, head);
+    if (!thread)
+        return;
+    if (head->kind == MESSAGE_PROCESS_END)
+        take_last_look(decoder, thread->process);
+    if (decoders[head->kind])
+        decoders[head->kind](decoder, message, thread);
+    else if (decoder->duties & DUTY_SAMPLE)
+        decode_task_event(decoder, message, thread);
+    else if (head->kind == MESSAGE_SAMPLE)
+        decode_deep_sample(decoder, message, thread);
 }
 
 void agent_find_ended(struct agent_decoder *decoder)

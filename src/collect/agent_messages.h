@@ -5,10 +5,12 @@
 #include "base/intern.h"
 #include "collect/pipeline.h"
 
-/* Zero it and set the first two. */
+/* Zero it and set the first three. */
 struct agent_decoder {
     struct pipeline *pipeline;
     struct wire *wire;
+    uint32_t duties;
+    uint64_t gathering_time; /* by clock_now; no message at hand is later */
     uint64_t last_time, next_look_at_maps;
     bool missed_a_caller;
     struct map exec_threads; /* by process */
@@ -25,6 +27,10 @@ struct agent_message {
 };
 
 void agent_decode(struct agent_decoder *decoder, struct agent_message *message);
+/* Leaves the stack that `in` has at hand in the tree. Gives its end, or STACK_END_COUNT for none.
+ */
+enum stack_end agent_unwind(struct agent_decoder *decoder, const struct agent_message *message,
+                            struct thread *thread, struct cursor *in);
 /* Ends the threads that went without a word: those killed, and those of programs without agent. */
 void agent_find_ended(struct agent_decoder *decoder);
 void agent_decoder_deinit(struct agent_decoder *decoder);

@@ -15,7 +15,10 @@
 
 /* Short enough to open a new binary before a build deletes it. */
 #define LONGEST_SLEEP (100 * MILLISECOND)
-#define FIRST_SLEEP (2 * MILLISECOND)
+#define FIRST_SLEEP MILLISECOND
+#define AGE_PER_SLEEP 8
+/* Short enough to catch threads in their waits. */
+#define LONGEST_SLEEP_FOR_WAITS (10 * MILLISECOND)
 /* How long a program may take over its shutdown and still have that recorded. */
 #define SHUTDOWN_GRACE (2 * SECOND)
 #define LONGEST_WAIT_AFTER_STOP (5 * SECOND)
@@ -87,9 +90,11 @@ static void follow(struct collection *collection)
     struct session *session = &collection->session;
     reader_ask_for_short_slices();
     uint64_t next_status = STATUS_PERIOD, now = 0;
-    /* Most files are mapped at the start, so the first looks come sooner. */
+    uint64_t longest = collection->request->follows_waits ? LONGEST_SLEEP_FOR_WAITS : LONGEST_SLEEP;
+    /* Most files are mapped at the start, and most deep stacks show there, so the first looks come
+     * sooner. */
     for (uint64_t sleep = FIRST_SLEEP; !has_target_ended(collection) && now < collection->end_at;
-         sleep = MIN(2 * sleep, LONGEST_SLEEP)) {
+         sleep = MIN(MAX(now / AGE_PER_SLEEP, FIRST_SLEEP), longest)) {
         bool is_called = session_work(
             session,
             MIN(sleep, subtract_or_zero(MIN(collection->end_at, collection->resume_at), now)));
@@ -197,7 +202,7 @@ static struct error *begin(struct collection *collection, struct source *source,
             return error;
         }
     }
-    TRY(source->operations->begin(source, request->target_pid ?: collection->program.pid));
+    TRY(source_begin(source, request->target_pid ?: collection->program.pid));
     uint64_t now = session_elapsed(&collection->session);
     collection->end_at = request->duration ? now + request->duration : NEVER;
     collection->resume_at = request->resume_after ? now + request->resume_after : NEVER;
@@ -209,8 +214,8 @@ static void finish(struct collection *collection, struct collect_outcome *outcom
     struct session *session = &collection->session;
     session_finish(session, describe_end(collection));
     outcome->samples = session->pipeline.samples;
-    outcome->stacks = session->pipeline.stacks.walked_count;
-    outcome->cut_stacks = session->pipeline.stacks.cut_count;
+    outcome->stacks = session->pipeline.samples;
+    outcome->cut_stacks = session->pipeline.cut_stacks;
     outcome->lost_samples = session->pipeline.progress.lost_samples;
     outcome->is_cut_short = session->write_failed || session->has_given_up;
     if (collection->stopper >= 0)

@@ -22,6 +22,11 @@ struct error *pipeline_init(struct pipeline *pipeline, const struct collect_requ
         .start_date = facts->start_date,
         .cpu_time_at_start = clock_read(CLOCK_PROCESS_CPUTIME_ID),
         .tasks.recorder = &pipeline->recorder,
+        .follows_waits = request->follows_waits,
+        .waits = {&pipeline->stacks, &pipeline->tasks, &pipeline->rows, origin,
+                  .is_paused = request->starts_paused},
+        .blocked = {&pipeline->waits, !equal(facts->sampler, SAMPLER_NAME_IN_PROCESS),
+                    &pipeline->progress.lost_wait_events, .explained_until = UINT64_MAX},
         .clocks = {.tasks = &pipeline->tasks,
                    .interval = facts->interval,
                    .is_paused = request->starts_paused,
@@ -43,6 +48,11 @@ struct error *pipeline_init(struct pipeline *pipeline, const struct collect_requ
 void pipeline_deinit(struct pipeline *pipeline)
 {
     limiter_deinit(&pipeline->limiter);
+    deep_stacks_deinit(&pipeline->deep);
+    row_buffer_deinit(&pipeline->rows);
+    wait_log_deinit(&pipeline->waits);
+    vector_deinit(&pipeline->blocked.window);
+    region_log_deinit(&pipeline->regions);
     stack_tree_deinit(&pipeline->stacks);
     task_table_deinit(&pipeline->tasks);
     generated_code_table_deinit(&pipeline->generated);
@@ -112,16 +122,24 @@ static void add_mapping(struct pipeline *pipeline, struct process *process,
 
 void pipeline_advance(struct pipeline *pipeline, uint64_t time)
 {
+    if (pipeline->catch_up)
+        pipeline->catch_up(pipeline->catch_up_context, time);
     pipeline->tasks.now = time;
 }
 
 void pipeline_switch(struct pipeline *pipeline, uint64_t time, uint32_t tid, enum switch_kind kind)
 {
     struct thread *thread = tasks_find(&pipeline->tasks, tid);
-    if (!thread)
-        return;
-    thread->switch_time = time;
-    thread->last_switch = kind;
+    if (thread)
+        blocked_time_switch(&pipeline->blocked, thread, time, kind);
+}
+
+void pipeline_name_code(struct pipeline *pipeline, struct process *process,
+                        struct symbol_record symbol)
+{
+    struct generated_code *code = generated_code_of(pipeline, process);
+    symbol.name = arena_string(&code->names, symbol.name);
+    vector_push(&code->symbols, symbol);
 }
 
 void pipeline_map(struct pipeline *pipeline, uint64_t time, uint32_t tid,
@@ -162,17 +180,29 @@ void pipeline_adopt(struct pipeline *pipeline, uint32_t pid, uint32_t tid)
         reread_mappings(pipeline, thread->process, tid);
 }
 
+enum stack_end pipeline_unwind(struct pipeline *pipeline, struct thread *thread,
+                               struct capture *capture)
+{
+    if (thread->process->maps_in_doubt)
+        reread_mappings(pipeline, thread->process, thread->tid);
+    moved_text_check(thread->process, thread->tid);
+    enum stack_end end = stack_tree_unwind(&pipeline->stacks, thread->process, capture);
+    return region_log_graft(&pipeline->regions, &pipeline->stacks, thread, end);
+}
+
 void pipeline_sample(struct pipeline *pipeline, uint64_t time, uint32_t pid, uint32_t tid,
                      struct capture *capture)
 {
     struct thread *thread = tasks_get(&pipeline->tasks, time, pid, tid);
-    if (thread->process->maps_in_doubt)
-        reread_mappings(pipeline, thread->process, tid);
-    moved_text_check(thread->process, tid);
-    pipeline->progress.copied_stack_bytes += capture->stack.bytes.size;
-    uint32_t node = stack_tree_add(&pipeline->stacks, thread->process, capture);
-    recorder_add_sample(&pipeline->recorder, time, tasks_record_id(&pipeline->tasks, thread), node);
     pipeline->samples++;
+    pipeline->progress.copied_stack_bytes += capture->stack.bytes.size;
+    if (!capture->kernel_frame_count && deep_stacks_defer(&pipeline->deep, thread, time))
+        return;
+    enum stack_end end = pipeline_unwind(pipeline, thread, capture);
+    recorder_add_sample(&pipeline->recorder, time, tasks_sample_id(&pipeline->tasks, thread),
+                        stack_tree_commit(&pipeline->stacks, end));
+    pipeline->cut_stacks += end != STACK_WHOLE;
+    deep_stacks_review(&pipeline->deep, thread, end);
 }
 
 void pipeline_lose_mappings(struct pipeline *pipeline, uint64_t count)
@@ -229,6 +259,12 @@ static void begin_segment_if_due(struct pipeline *pipeline, uint64_t time)
 struct error *pipeline_flush(struct pipeline *pipeline, uint64_t time, uint64_t cpu_time,
                              uint64_t sweep_deadline, const struct end_record *end)
 {
+    deep_stacks_flush(&pipeline->deep, end);
+    if (pipeline->follows_waits) {
+        blocked_time_flush(&pipeline->blocked, time, end);
+        wait_log_flush(&pipeline->waits, end);
+    }
+    row_buffer_flush(&pipeline->rows, &pipeline->recorder);
     uint64_t sampled_time = pipeline->samples * pipeline->clocks.interval;
     thread_clocks_start_sweep(&pipeline->clocks, subtract_or_zero(cpu_time, sampled_time), end);
     thread_clocks_continue_sweep(&pipeline->clocks, time, sweep_deadline);

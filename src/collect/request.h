@@ -37,7 +37,7 @@ struct collect_request {
 
     enum sampler_choice sampler;
     uint64_t interval;
-    bool follows_waits;
+    bool follows_waits, follows_heap;
     bool starts_paused;
     uint64_t duration, resume_after; /* 0 for none */
     uint64_t data_limit, kept_time;  /* the same */

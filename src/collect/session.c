@@ -9,6 +9,7 @@
 #include "result/liveness.h"
 
 #define FLUSH_PERIOD (700 * MILLISECOND)
+#define GLIMPSE_PERIOD (5 * MILLISECOND)
 #define LARGEST_BACKLOG (16 * MIB)
 #define TIME_UNITS_PER_INTERVAL 4
 #define LONGEST_TURN_IN_A_CROWD (150 * MICROSECOND)
@@ -27,7 +28,7 @@ static void notify(const struct session *session, struct error *news)
 
 static void read_counted_time(struct session *session)
 {
-    session->counted_time = session->source->operations->cpu_time(session->source);
+    session->counted_time = source_cpu_time(session->source);
 }
 
 static uint64_t cpu_time(const struct session *session)
@@ -73,7 +74,7 @@ static void flush(struct session *session, uint64_t time, uint64_t sweep_deadlin
     if (!end && recorder_backlog(&session->pipeline.recorder) > LARGEST_BACKLOG &&
         session->write_failed) {
         session->has_given_up = true;
-        session->source->operations->stop(session->source);
+        source_stop(session->source);
         notify(session, error_new("the recording still cannot be written, so sampling has stopped. "
                                   "The program runs on."));
     }
@@ -90,9 +91,18 @@ static void add_readers_if_needed(struct session *session, size_t threads)
         reader_pool_fit(&session->readers, threads, session->usable_cpus);
 }
 
+static void glimpse_if_due(struct session *session)
+{
+    if (!session->request->follows_waits || session_elapsed(session) < session->next_glimpse)
+        return;
+    blocked_time_glimpse(&session->pipeline.blocked);
+    session->next_glimpse = session_elapsed(session) + GLIMPSE_PERIOD;
+}
+
 static void take_turn_alone(struct session *session)
 {
-    session->source->operations->deliver_all(session->source);
+    source_deliver_all(session->source);
+    glimpse_if_due(session);
     generated_code_read(&session->pipeline.generated, session->pipeline.origin,
                         session_elapsed(session));
     if (is_flush_due(session)) {
@@ -115,7 +125,8 @@ static void take_turn_in_crowd(void *context)
     if (flushes) {
         flush(session, session_elapsed(session), 0, NULL);
     } else {
-        source->operations->deliver_queued(source, deadline);
+        source_deliver_queued(source, deadline);
+        glimpse_if_due(session);
         thread_clocks_continue_sweep(&session->pipeline.clocks, session_elapsed(session), deadline);
     }
     size_t threads = session->pipeline.tasks.live_threads;
@@ -131,6 +142,14 @@ void session_watch(struct session *session, int descriptor)
               &(struct epoll_event){.events = EPOLLIN, .data.u32 = true});
 }
 
+/* Pausing delivers what has come, which may hold the next wish. */
+static void grant_wish(struct session *session)
+{
+    for (enum program_wish wish;
+         (wish = atomic_exchange(&session->pipeline.asked_to, ASKED_NOTHING));)
+        session_set_paused(session, wish == ASKED_TO_PAUSE);
+}
+
 bool session_work(struct session *session, uint64_t longest_wait)
 {
     struct epoll_event ready[16];
@@ -139,9 +158,14 @@ bool session_work(struct session *session, uint64_t longest_wait)
     bool is_called = false;
     for (int i = 0; i < count; i++)
         is_called |= ready[i].data.u32;
-    if (session->readers.count)
+    if (session->readers.count) {
+        if (count > is_called)
+            take_turn_in_crowd(session);
+        grant_wish(session);
         return is_called;
+    }
     take_turn_alone(session);
+    grant_wish(session);
     /* In a crowd, this thread saves its share of the CPU for signals and commands. */
     if (session->readers.count)
         vector_for (descriptor, &session->source->descriptors)
@@ -155,8 +179,8 @@ void session_set_paused(struct session *session, bool is_paused)
     pthread_mutex_lock(&session->lock);
     if (is_paused != session->is_paused && !session->has_given_up) {
         if (!session->readers.count)
-            source->operations->deliver_all(source);
-        source->operations->set_paused(source, is_paused);
+            source_deliver_all(source);
+        source_set_paused(source, session_elapsed(session), is_paused);
         read_counted_time(session);
         if (is_paused)
             session->counted_at_pause = session->counted_time;
@@ -196,9 +220,10 @@ void session_finish(struct session *session, struct end_record end)
     const struct collect_request *request = session->request;
     struct source *source = session->source;
     uint64_t end_time = session_elapsed(session);
-    source->operations->stop(source);
+    source_stop(source);
     reader_pool_stop(&session->readers);
-    source->operations->deliver_all(source);
+    source_deliver_all(source);
+    source_finish(source, end_time);
     read_counted_time(session);
 
     /* The scheduler's totals are of use only if they are of just what was recorded. */
@@ -237,6 +262,10 @@ struct error *session_init(struct session *session, const struct collect_request
         return error_from_errno("cannot wait for samples");
     vector_for (descriptor, &source->descriptors)
         epoll_ctl(session->watcher, EPOLL_CTL_ADD, *descriptor,
+                  &(struct epoll_event){.events = EPOLLIN | EPOLLET});
+
+    if (source->agent)
+        epoll_ctl(session->watcher, EPOLL_CTL_ADD, source->bell,
                   &(struct epoll_event){.events = EPOLLIN | EPOLLET});
 
     CLEANUP(arena_deinit) struct arena strings = {0};

@@ -16,7 +16,7 @@ struct session {
 
     pthread_mutex_t lock; /* guards all below */
     struct pipeline pipeline;
-    uint64_t last_flush;
+    uint64_t last_flush, next_glimpse;
     bool write_failed, has_given_up;
     bool is_paused, was_ever_paused;
     uint64_t paused_until_now; /* the time up to which `paused_time` is counted */

@@ -5,7 +5,9 @@
 #include "collect/request.h"
 
 struct source;
+struct agent_link;
 
+/* All but `destroy` may be NULL. */
 struct source_operations {
     /* The pipeline is ready. `pid` is the program that was started or attached to, or 0. */
     struct error *(*begin)(struct source *source, pid_t pid);
@@ -27,6 +29,8 @@ struct source_operations {
 struct source {
     const struct source_operations *operations;
     struct pipeline *pipeline;
+    struct agent_link *agent; /* NULL if none is loaded into the program */
+    int bell;                 /* with an agent, it gives an edge when that calls */
 
     const char *name;
     uint64_t interval; /* the true one */
@@ -41,3 +45,13 @@ struct source {
 MUST_CHECK struct error *source_create(const struct collect_request *request,
                                        struct source **source);
 void source_destroy(struct source *source);
+
+/* The operations, with the agent's part in each. */
+MUST_CHECK struct error *source_begin(struct source *source, pid_t pid);
+void source_deliver_all(struct source *source);
+void source_deliver_queued(struct source *source, uint64_t deadline);
+uint64_t source_cpu_time(struct source *source);
+void source_set_paused(struct source *source, uint64_t time, bool is_paused);
+void source_stop(struct source *source);
+/* Follows the last delivery. */
+void source_finish(struct source *source, uint64_t time);

@@ -1,10 +1,11 @@
 #include "collect/stacks.h"
 
+#include "agent/wire.h"
+#include "base/text.h"
 #include "binary/go_functions.h"
 #include "unwind/code.h"
 
-/* More than a 64 KB copy can hold; only a corrupt stack reaches it. */
-#define MOST_FRAMES 16384
+#define MOST_FRAMES 131072
 #define LIKELY_SIGNAL_FRAME (16 * KIB)
 #define FETCH_DISTANCE 1024
 
@@ -14,6 +15,7 @@ void stack_tree_init(struct stack_tree *tree, struct recorder *recorder,
     *tree = (struct stack_tree){
         .recorder = recorder,
         .modules = modules,
+        .era = 1,
         .kernel = module_table_add(modules, MODULE_KERNEL, "[kernel]"),
         .unknown = module_table_add(modules, MODULE_UNKNOWN, "[unknown]"),
     };
@@ -42,6 +44,7 @@ void stack_tree_forget(struct stack_tree *tree, bool is_thorough)
         location->recorded_id = NONE;
     if (!is_thorough)
         return;
+    tree->era++;
     tree->locations.count = 0;
     intern_table_deinit(&tree->rules);
     tree->rules = (struct intern_table){0};
@@ -55,6 +58,24 @@ void stack_tree_forget(struct stack_tree *tree, bool is_thorough)
     }
 }
 
+enum code_role code_role_of(const struct module *module)
+{
+    static const struct {
+        const char *start;
+        enum code_role role;
+    } names[] = {
+        {AGENT_FILE_PREFIX, CODE_AGENT}, {"libgomp", CODE_OPENMP},    {"libomp.", CODE_OPENMP},
+        {"libomp-", CODE_OPENMP},        {"libiomp5", CODE_OPENMP},   {"libc.so", CODE_SYSTEM},
+        {"libc-2.", CODE_SYSTEM},        {"libpthread", CODE_SYSTEM}, {"ld-", CODE_SYSTEM}};
+    const char *name = path_name(module->record.path);
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (starts_with(name, names[i].start))
+            return names[i].role;
+    return module->record.kind == MODULE_KERNEL || module->record.kind == MODULE_VDSO
+               ? CODE_SYSTEM
+               : CODE_PROGRAM;
+}
+
 /*
  * Locations are numbered in the order of their first use in a node, outermost first, which lets
  * the recording leave most of those numbers out. Until then one has only its place in this table.
@@ -63,8 +84,10 @@ static uint32_t location_of(struct stack_tree *tree, struct module *module, uint
 {
     uint32_t *location = map_slot(&module->locations, address);
     if (*location == NONE)
-        *location = vector_push(&tree->locations,
-                                {.module = module, .address = address, .recorded_id = NONE});
+        *location = vector_push(&tree->locations, {.module = module,
+                                                   .address = address,
+                                                   .recorded_id = NONE,
+                                                   .role = code_role_of(module)});
     return *location;
 }
 
@@ -235,7 +258,11 @@ static enum stack_end add_user_frames(struct stack_tree *tree, const struct addr
             location = location_of(tree, mapping->module, address + 1);
         else if (rule->kind == RULE_SIGNAL && capture->kernel_frame_count)
             location = location_of(tree, mapping->module, address - 1);
-        vector_push(&tree->frames, location);
+        if (tree->locations.items[location].role != CODE_AGENT ||
+            (!is_return && !capture->is_agents_own)) {
+            tree->innermost_sp = tree->innermost_sp ?: registers[REGISTER_SP];
+            vector_push(&tree->frames, location);
+        }
 
         if (rule->kind == RULE_UNKNOWN || mapping->module->record.unread || !capture->is_native)
             return STACK_NO_RULE;
@@ -252,14 +279,17 @@ static enum stack_end add_user_frames(struct stack_tree *tree, const struct addr
             (rule->kind == RULE_TABLE ||
              (rule->kind == RULE_FROM_CODE && FIRST_RETURN_IS_ZERO && !registers[REGISTER_FP])))
             return STACK_WHOLE;
+        tree->has_switched |= rule->kind == RULE_SIGNAL;
         last_kind = rule->kind;
     }
     return STACK_BAD_FRAME;
 }
 
-uint32_t stack_tree_add(struct stack_tree *tree, struct process *process, struct capture *capture)
+enum stack_end stack_tree_unwind(struct stack_tree *tree, struct process *process,
+                                 struct capture *capture)
 {
-    tree->frames.count = 0;
+    tree->frames.count = tree->innermost_sp = tree->depth = 0;
+    tree->has_switched = false;
     if (capture->kernel_frame_count)
         add_kernel_frames(tree, capture);
 
@@ -275,15 +305,84 @@ uint32_t stack_tree_add(struct stack_tree *tree, struct process *process, struct
     if (mapping && !has_no_user_stack) {
         process->in_exec = false;
         end = add_user_frames(tree, &process->space, mapping, capture);
+        tree->depth = subtract_or_zero(capture->registers.values[REGISTER_SP], tree->innermost_sp);
     } else if (!has_no_user_stack && !(tree->frames.count && process->in_exec)) {
         vector_push(&tree->frames, location_of(tree, tree->unknown, 0));
         end = STACK_NO_RULE;
     }
 
-    tree->walked_count++;
-    tree->cut_count += end != STACK_WHOLE;
-    uint32_t node = end;
-    for (size_t i = tree->frames.count; i--;)
-        node = child_of(tree, node, tree->frames.items[i]);
+    return end;
+}
+
+static uint32_t location_of_call(struct stack_tree *tree, const struct process *process,
+                                 uint64_t return_address)
+{
+    const struct mapping *mapping = address_space_find(&process->space, return_address - 1);
+    return mapping ? location_of(tree, mapping->module, return_address - 1 - mapping->bias)
+                   : location_of(tree, tree->unknown, 0);
+}
+
+enum stack_end stack_tree_unwind_place(struct stack_tree *tree, const struct process *process,
+                                       uint64_t return_address)
+{
+    tree->frames.count = 0;
+    vector_push(&tree->frames, location_of_call(tree, process, return_address));
+    return STACK_CUT_AT_SIZE;
+}
+
+void stack_tree_add_departed_frame(struct stack_tree *tree, const struct process *process,
+                                   uint64_t return_address, uint64_t sp, uint64_t fp)
+{
+    if (!sp || sp >= tree->innermost_sp)
+        return;
+    uint32_t location = location_of_call(tree, process, return_address);
+    const struct unwind_rule *rule = rule_at(tree, location, true);
+    const struct unwind_move *frame = rule->moves;
+    if (!rule->move_count || frame->is_expression || frame->loads ||
+        (frame->base != REGISTER_SP && frame->base != REGISTER_FP) ||
+        (frame->base == REGISTER_SP ? sp : fp) + (uint64_t)frame->offset != tree->innermost_sp)
+        return;
+    vector_push(&tree->frames, 0);
+    memmove(tree->frames.items + 1, tree->frames.items, (tree->frames.count - 1) * sizeof location);
+    tree->frames.items[0] = location;
+}
+
+static uint32_t node_of(struct stack_tree *tree, uint32_t node, const u32_vector *frames)
+{
+    for (size_t i = frames->count; i--;)
+        node = child_of(tree, node, frames->items[i]);
     return node;
+}
+
+uint32_t stack_tree_commit(struct stack_tree *tree, enum stack_end end)
+{
+    return node_of(tree, end, &tree->frames);
+}
+
+void stack_tree_save(const struct stack_tree *tree, enum stack_end end, struct saved_stack *saved)
+{
+    saved->frames.count = 0;
+    if (tree->frames.count)
+        memcpy(vector_extend(&saved->frames, tree->frames.count), tree->frames.items,
+               tree->frames.count * sizeof *tree->frames.items);
+    saved->end = end;
+    saved->era = tree->era;
+}
+
+uint32_t stack_tree_restore(struct stack_tree *tree, const struct saved_stack *saved)
+{
+    return saved->era == tree->era ? node_of(tree, saved->end, &saved->frames) : NONE;
+}
+
+uint32_t stack_tree_place(struct stack_tree *tree, const struct process *process,
+                          uint64_t return_address)
+{
+    return return_address
+               ? child_of(tree, STACK_CUT_AT_SIZE, location_of_call(tree, process, return_address))
+               : NONE;
+}
+
+uint32_t stack_tree_add(struct stack_tree *tree, struct process *process, struct capture *capture)
+{
+    return stack_tree_commit(tree, stack_tree_unwind(tree, process, capture));
 }

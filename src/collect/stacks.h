@@ -9,6 +9,7 @@
 /* A thread at the moment of a sample. */
 struct capture {
     bool has_registers, is_native; /* not native: a 32-bit program */
+    bool is_agents_own;            /* the agent took it of itself, to show its caller */
     struct registers registers;
     struct stack_copy stack;
     bool stack_is_full;            /* the copy stopped at the size asked for */
@@ -18,11 +19,21 @@ struct capture {
     bool (*copy_around)(struct capture *capture, uint64_t runtime_address);
 };
 
+enum code_role {
+    CODE_PROGRAM,
+    CODE_SYSTEM, /* the kernel and the C library */
+    CODE_OPENMP,
+    CODE_AGENT, /* left out, unless a sample finds it running */
+};
+
+enum code_role code_role_of(const struct module *module);
+
 struct location {
     const struct unwind_rule *rule; /* NULL until a stack is unwound through it */
     struct module *module;
     uint64_t address;
     uint32_t recorded_id;
+    uint8_t role;            /* enum code_role */
     bool is_credible_caller; /* set once that has been verified */
 };
 
@@ -42,8 +53,12 @@ struct stack_tree {
     VECTOR(struct location) locations;
     VECTOR(struct first_child) first_children; /* by node */
     struct map other_children;                 /* by parent and location */
-    u32_vector frames;                         /* the stack at hand, innermost first */
-    uint64_t walked_count, cut_count;          /* of stacks */
+    uint32_t era; /* counts from 1; a location's index is good within one */
+
+    /* The stack at hand. */
+    u32_vector frames; /* innermost first */
+    uint64_t innermost_sp, depth;
+    bool has_switched;
 };
 
 void stack_tree_init(struct stack_tree *tree, struct recorder *recorder,
@@ -53,6 +68,27 @@ void stack_tree_deinit(struct stack_tree *tree);
 /* For a new segment of the recording. The rules that were found are kept, unless `is_thorough`. */
 void stack_tree_forget(struct stack_tree *tree, bool is_thorough);
 
+/* These two give the end of the stack, and leave it at hand. The second has just a caller. */
+enum stack_end stack_tree_unwind(struct stack_tree *tree, struct process *process,
+                                 struct capture *capture);
+enum stack_end stack_tree_unwind_place(struct stack_tree *tree, const struct process *process,
+                                       uint64_t return_address);
+/*
+ * A function that ends by unlocking jumps there, and leaves no frame. Given the registers at its
+ * call that locked, this puts that call on the stack at hand if its frame was the next.
+ */
+void stack_tree_add_departed_frame(struct stack_tree *tree, const struct process *process,
+                                   uint64_t return_address, uint64_t sp, uint64_t fp);
+/* Gives the node of the stack at hand. */
+uint32_t stack_tree_commit(struct stack_tree *tree, enum stack_end end);
+void stack_tree_save(const struct stack_tree *tree, enum stack_end end, struct saved_stack *saved);
+/* Gives its node; NONE if there is no stack, or it has been forgotten. */
+uint32_t stack_tree_restore(struct stack_tree *tree, const struct saved_stack *saved);
+/* A node for one call; NONE for an address of 0. */
+uint32_t stack_tree_place(struct stack_tree *tree, const struct process *process,
+                          uint64_t return_address);
+
+/* Unwinds and commits. */
 uint32_t stack_tree_add(struct stack_tree *tree, struct process *process, struct capture *capture);
 /* Names the kernel's frames so far. With `wait`, even if its symbols are still loading. */
 void stack_tree_name_kernel(struct stack_tree *tree, bool wait);

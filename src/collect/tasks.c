@@ -119,26 +119,29 @@ void tasks_exec(struct task_table *tasks, uint64_t time, uint32_t pid, const cha
     join(tasks, thread, process);
     thread->recorded_id = NONE;
     thread->segment = 0;
+    thread->has_given_name = thread->was_armed = false;
+    thread->marked_task.count = thread->waits.region_place = thread->waits.open.told.begin = 0;
+    thread->waits.pooled_time = thread->waits.counted_pooled_time = 0;
     snprintf(thread->name, sizeof thread->name, "%s", name);
+}
+
+static struct thread_record describe(const struct thread *thread, uint64_t end_time)
+{
+    return (struct thread_record){thread->process->recorded_id, thread->tid,      thread->task,
+                                  thread->start_time,           thread->name,     end_time,
+                                  thread->creator_tid,          .marked_task = ""};
 }
 
 static void record_thread(struct task_table *tasks, const struct thread *thread, uint64_t end_time)
 {
-    struct thread_record record = {thread->process->recorded_id,
-                                   thread->tid,
-                                   thread->task,
-                                   thread->start_time,
-                                   thread->name,
-                                   end_time,
-                                   thread->creator_tid,
-                                   0,
-                                   ""};
+    struct thread_record record = describe(thread, end_time);
     recorder_add_thread(tasks->recorder, thread->recorded_id, &record);
 }
 
 void tasks_rename(struct task_table *tasks, struct thread *thread, const char *name)
 {
-    if (strncmp(thread->name, name, sizeof thread->name) == 0)
+    if (thread->has_given_name || !*name ||
+        strncmp(thread->name, name, sizeof thread->name - 1) == 0)
         return;
     snprintf(thread->name, sizeof thread->name, "%s", name);
     if (thread->segment == tasks->recorder->segment)
@@ -181,6 +184,30 @@ uint32_t tasks_record_id(struct task_table *tasks, struct thread *thread)
     return thread->recorded_id;
 }
 
+uint32_t tasks_sample_id(struct task_table *tasks, struct thread *thread)
+{
+    uint32_t id = tasks_record_id(tasks, thread);
+    struct buffer *name = &thread->marked_task;
+    if (!name->count)
+        return id;
+    if (tasks->marked_segment != thread->segment) {
+        tasks->marked_segment = thread->segment;
+        intern_table_deinit(&tasks->marked_keys);
+        tasks->marked_keys = (struct intern_table){0};
+        tasks->marked_ids.count = 0;
+    }
+    buffer_append(name, &id, sizeof id);
+    uint32_t key = intern(&tasks->marked_keys, name->items, name->count);
+    name->count -= sizeof id;
+    if (key == tasks->marked_ids.count) {
+        struct thread_record record = describe(thread, 0);
+        record.marked_task = buffer_as_string(name);
+        vector_push(&tasks->marked_ids, tasks->recorded_threads);
+        recorder_add_thread(tasks->recorder, tasks->recorded_threads++, &record);
+    }
+    return tasks->marked_ids.items[key];
+}
+
 void tasks_record_end(struct task_table *tasks, struct thread *thread)
 {
     tasks_record_id(tasks, thread);
@@ -199,6 +226,8 @@ void tasks_forget(struct task_table *tasks, struct thread *thread)
         tasks->threads.items[moved->index] = moved;
     }
     release(thread->process);
+    thread_waits_deinit(&thread->waits);
+    vector_deinit(&thread->marked_task);
     free(thread);
 }
 
@@ -208,4 +237,6 @@ void task_table_deinit(struct task_table *tasks)
         tasks_forget(tasks, vector_last(&tasks->threads));
     vector_deinit(&tasks->threads);
     map_deinit(&tasks->by_tid);
+    intern_table_deinit(&tasks->marked_keys);
+    vector_deinit(&tasks->marked_ids);
 }

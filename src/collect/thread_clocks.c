@@ -119,8 +119,9 @@ void thread_clocks_continue_sweep(struct thread_clocks *clocks, uint64_t time, u
         if (thread->clock_is_unrecorded)
             record_clock(clocks, thread);
         /* The shares of a final clock may straddle a sweep; a later record replaces this one. */
-        if (thread->has_ended && (thread->sweeps_since_end++ || clocks->is_last_sweep ||
-                                  thread->end_time + LONGEST_ENDING < tasks->now)) {
+        if (thread->has_ended && (!thread->waits.is_unsettled || clocks->is_last_sweep) &&
+            (thread->sweeps_since_end++ || clocks->is_last_sweep ||
+             thread->end_time + LONGEST_ENDING < tasks->now)) {
             tasks_record_end(tasks, thread);
             tasks_forget(tasks, thread);
         }

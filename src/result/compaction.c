@@ -80,9 +80,7 @@ static void write_rows(struct recorder *out, struct recording *in)
         texts[i] = (uint32_t)recorder_text(out, interned(&in->texts, i));
     series_renumber(in->series, ROLE_TEXT, series_look_up, texts);
     series_renumber(in->series, ROLE_THREAD, series_look_up, in->thread_ids.items);
-    for (size_t id = 0; id < SERIES_COUNT; id++)
-        for (size_t at = 0; at < in->series[id].count; at += series_types[id].field_count)
-            recorder_add_row(out, id, &in->series[id].items[at]);
+    recorder_add_rows(out, in->series);
 }
 
 static void write_segment(struct attempt *attempt, struct recording *in)

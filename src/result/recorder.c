@@ -228,6 +228,13 @@ void recorder_add_row(struct recorder *recorder, enum series_id series, const vo
     recorder->filled.cells += type->field_count;
 }
 
+void recorder_add_rows(struct recorder *recorder, const u64_vector series[SERIES_COUNT])
+{
+    for (size_t id = 0; id < SERIES_COUNT; id++)
+        for (size_t at = 0; at < series[id].count; at += series_types[id].field_count)
+            recorder_add_row(recorder, id, &series[id].items[at]);
+}
+
 static void name_segment(struct recorder *recorder)
 {
     buffer_varint(&recorder->payload, recorder->segment);

@@ -67,6 +67,7 @@ void recorder_add_symbol(struct recorder *recorder, const struct symbol_record *
 void recorder_add_mark(struct recorder *recorder, uint64_t time);
 void recorder_add_clock(struct recorder *recorder, const struct clock_record *clock);
 void recorder_add_row(struct recorder *recorder, enum series_id series, const void *row);
+void recorder_add_rows(struct recorder *recorder, const u64_vector series[SERIES_COUNT]);
 /* The number that stands for a text in a row, until the next seal. 0 is always the empty text. */
 uint64_t recorder_text(struct recorder *recorder, const char *text);
 

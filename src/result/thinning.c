@@ -1,6 +1,5 @@
 #include "result/thinning.h"
 
-#include "base/clock.h"
 #include "base/sort.h"
 #include "result/tidy.h"
 
@@ -22,7 +21,6 @@ struct thinning {
     uint32_t stride;
     struct task *tasks; /* by thread; only a task's first is used */
     uint32_t *heirs;    /* by thread: the record that takes what was its own */
-    unsigned short random_state[3];
 };
 
 static struct task *task_of(const struct thinning *work, uint32_t thread)
@@ -31,9 +29,10 @@ static struct task *task_of(const struct thinning *work, uint32_t thread)
 }
 
 /* Whether a newcomer of that weight replaces the one drawn, when all together weigh `total`. */
-static bool draws(struct thinning *work, uint64_t weight, uint64_t total)
+static bool draws(uint64_t weight, uint64_t total)
 {
-    return erand48(work->random_state) * (double)total <= (double)weight;
+    static __thread unsigned short random_state[3] = {0x330e, 0xabcd, 0x1234};
+    return erand48(random_state) * (double)total <= (double)weight;
 }
 
 static void survey_tasks(struct thinning *work, uint64_t start_time)
@@ -173,7 +172,7 @@ static void thin_samples(struct thinning *work)
         }
         struct recorded_sample *drawn = &recording->samples.items[*place];
         uint32_t ticks = drawn->ticks + sample.ticks;
-        if (draws(work, sample.ticks, ticks))
+        if (draws(sample.ticks, ticks))
             *drawn = sample;
         drawn->ticks = ticks;
     }
@@ -181,11 +180,10 @@ static void thin_samples(struct thinning *work)
     vector_sort_by_leading_key(&recording->samples);
 }
 
-static void join_rows(struct thinning *work, const struct series_type *type, uint64_t *drawn,
-                      const uint64_t *row)
+static void join_rows(const struct series_type *type, uint64_t *drawn, const uint64_t *row)
 {
     size_t weight = series_field(type, ROLE_AMOUNT);
-    bool replaces = !weight || draws(work, row[weight], row[weight] + drawn[weight]);
+    bool replaces = !weight || draws(row[weight], row[weight] + drawn[weight]);
     for (size_t field = 0; field < type->field_count; field++) {
         if (role_of(type, field) == ROLE_AMOUNT)
             drawn[field] += row[field];
@@ -194,21 +192,20 @@ static void join_rows(struct thinning *work, const struct series_type *type, uin
     }
 }
 
-static void thin_series(struct thinning *work, const struct series_type *type, u64_vector *cells)
+void series_thin(const struct series_type *type, u64_vector *cells, uint64_t stretch)
 {
     CLEANUP(intern_table_deinit) struct intern_table keys = {0};
     size_t width = type->field_count, kept = 0;
     for (size_t at = 0; at < cells->count; at += width) {
         const uint64_t *row = &cells->items[at];
-        uint64_t key[MOST_SERIES_FIELDS] = {row[0] /
-                                            (work->stride * work->recording->facts.interval)};
+        uint64_t key[MOST_SERIES_FIELDS] = {row[0] / stretch};
         size_t size = 1;
         for (size_t field = 1; field < width; field++)
             if (type->fields[field] & AS_KEY)
                 key[size++] = row[field];
         size_t place = width * intern(&keys, key, size * sizeof *key);
         if (place < kept) {
-            join_rows(work, type, &cells->items[place], row);
+            join_rows(type, &cells->items[place], row);
         } else {
             memmove(&cells->items[kept], row, width * sizeof *row);
             kept += width;
@@ -221,8 +218,7 @@ void recording_thin(struct recording *recording, uint32_t stride, uint64_t start
 {
     AUTO_FREE struct task *tasks = allocate(recording->threads.count, sizeof *tasks);
     AUTO_FREE uint32_t *heirs = allocate_indexes(recording->threads.count);
-    struct thinning work = {recording, stride, tasks, heirs, {0}};
-    memcpy(work.random_state, &(uint64_t){clock_now()}, sizeof work.random_state);
+    struct thinning work = {recording, stride, tasks, heirs};
     survey_tasks(&work, start_time);
     choose_heirs(&work);
     thin_clocks(&work);
@@ -230,7 +226,7 @@ void recording_thin(struct recording *recording, uint32_t stride, uint64_t start
     series_renumber(recording->series, ROLE_THREAD, series_look_up, heirs);
     series_sort(recording->series);
     for (size_t id = 0; id < SERIES_COUNT; id++)
-        thin_series(&work, &series_types[id], &recording->series[id]);
+        series_thin(&series_types[id], &recording->series[id], stride * recording->facts.interval);
     series_sort(recording->series);
     for (uint32_t i = 0; i < recording->threads.count; i++)
         if (heirs[i] != i)

@@ -12,3 +12,6 @@
  * small for a few stretches are merged. recording_tidy must follow.
  */
 void recording_thin(struct recording *recording, uint32_t stride, uint64_t start_time);
+
+/* Joins the rows that agree in their keys, within each stretch of time. */
+void series_thin(const struct series_type *type, u64_vector *cells, uint64_t stretch);

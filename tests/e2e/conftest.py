@@ -21,8 +21,9 @@ def open_folder():
 def tools():
     """Copies of the programs under test, and of tests/programs."""
     with open_folder() as folder:
-        for name in ("dwell", "dwell-collect", "libdwell-agent.so"):
-            shutil.copy(PROJECT / os.environ.get("DWELL_BUILD", "build") / name, folder)
+        build = PROJECT / os.environ.get("DWELL_BUILD", "build")
+        for path in (build / "dwell", build / "dwell-collect", *build.glob("lib*.so*")):
+            shutil.copy(path, folder)
         shutil.copytree(PROGRAMS, folder / "programs")
         yield folder
 

@@ -31,6 +31,13 @@ def test_the_program_inherits_what_it_would_have(user):
     assert user.run(*start, *collect).stdout == user.run(*start, "sh", "-c", facts).stdout
 
 
+@pytest.mark.parametrize("preload", [{}, {"LD_PRELOAD": "libm.so.6", "ASAN_OPTIONS": "help=0"}])
+def test_the_dormant_agent_is_not_in_the_environment(user, preload):
+    settings = [f"{name}={value}" for name, value in preload.items()]
+    printed = user.collect("env", *settings, "sh", "-c", "env").process.stdout.splitlines()
+    assert {line for line in printed if line.startswith(("LD_", "ASAN_"))} == set(settings)
+
+
 def test_input_output_arguments_and_status_are_the_programs(user):
     script = 'cat; printf "[%s]" "$@"; exit 42'
     arguments = ["-r", "two words", "", "--", "'*'"]

@@ -16,7 +16,7 @@ def test_time_is_split_between_callers(user):
     assert stacks.seconds("_start") == approx(0.4, rel=0.05)
 
 
-@pytest.mark.parametrize(
+BEYOND_THE_COPY = pytest.mark.parametrize(
     "case, calls",
     [
         ("big_frame", ["big_frame"]),
@@ -24,15 +24,44 @@ def test_time_is_split_between_callers(user):
         ("deep", ["deep", *["descend"] * 5001]),
     ],
 )
-def test_a_stack_beyond_the_copy_is_cut_and_says_so(run_case, case, calls):
-    result = run_case(case)
-    truth = ("main", *calls, "leaf")
+
+
+def whole_time_in_leaf(result, truth):
+    """Fails if any stack has a wrong caller."""
     stacks = {stack: time for stack, time in result.stacks().items() if stack[-1] == "leaf"}
     assert sum(stacks.values()) == approx(0.2, rel=0.1)
     for stack in stacks:
-        assert stack[0] == "[truncated]" and stack[1:] == truth[1 - len(stack) :]
+        known = stack[1:] if stack[0] == "[truncated]" else stack[-len(truth) :]
+        assert known == truth[-len(known) :]
+    return sum(time for stack, time in stacks.items() if stack[0] == "_start")
+
+
+@BEYOND_THE_COPY
+def test_a_stack_beyond_the_copy_is_whole(run_case, case, calls):
+    assert whole_time_in_leaf(run_case(case), ("main", *calls, "leaf")) > 0.17
+
+
+@BEYOND_THE_COPY
+def test_in_a_static_program_it_is_cut_and_says_so(user, case, calls):
+    result = user.profile("stacks.c", "-static", arguments=[case])
+    assert whole_time_in_leaf(result, ("main", *calls, "leaf")) == 0
     assert result.summary()["whole_stack_share"] < 0.1
     assert "[truncated]" in result.shortfalls()
+
+
+@pytest.mark.parametrize("megabytes", [2, 200])
+def test_fortran_arrays_on_the_stacks_of_openmp_threads(user, megabytes):
+    program = user.build("stack_arrays.f90", "-fopenmp", "-fstack-arrays")
+    script = f"ulimit -s unlimited; OMP_STACKSIZE=300M OMP_NUM_THREADS=2 {program} {megabytes}"
+    stacks = user.collect("sh", "-c", script).stacks()
+    assert stacks.seconds("left", "relax") / stacks.seconds("relax") == approx(0.25, abs=0.08)
+    assert stacks.seconds("right", "relax") / stacks.seconds("relax") == approx(0.75, abs=0.08)
+
+
+def test_a_deep_thread_keeps_its_waits_and_survives_exec(user):
+    result = user.profile("deep_and_sensitive.c")
+    assert result.process.stdout == "replaced\n"
+    assert result.stacks().seconds("main", "in_large_frame", "busy") == approx(0.3, rel=0.15)
 
 
 def test_recursion_counts_once_in_total_time(run_case):
@@ -54,8 +83,12 @@ def test_a_signal_handler_hangs_from_the_code_that_it_interrupted(run_case):
     assert stacks.seconds("main", "signalled") >= stacks.seconds("handler")
 
 
-def test_a_handler_on_its_own_stack_is_cut_for_that_reason(run_case):
-    result = run_case("signalled_elsewhere")
+def test_a_handler_on_its_own_stack_hangs_from_the_code_that_it_interrupted(run_case):
+    assert run_case("signalled_elsewhere").stacks().share("main", "signalled_elsewhere") > 0.85
+
+
+def test_in_a_static_program_that_handler_is_cut_for_that_reason(user):
+    result = user.profile("stacks.c", "-static", arguments=["signalled_elsewhere"])
     assert result.stacks().share("[truncated]") > 0.9 and "another stack" in result.shortfalls()
 
 

@@ -1,0 +1,131 @@
+/* The numbers and signatures are those of the OpenMP 5.1 specification, section 4. */
+#include "agent/tracing/ompt.h"
+
+#include "agent/tracing/regions.h"
+
+#define DEEPEST_NESTING 4
+#define SCOPE_BEGIN 1
+#define TASK_IS_INITIAL 1
+
+enum {
+    ON_PARALLEL_BEGIN = 3,
+    ON_PARALLEL_END = 4,
+    ON_TASK_SCHEDULE = 6,
+    ON_IMPLICIT_TASK = 7,
+    ON_SYNC_REGION_WAIT = 16,
+    ON_MUTEX_RELEASED = 17,
+    ON_MUTEX_ACQUIRE = 26,
+    ON_MUTEX_ACQUIRED = 27,
+    ON_NEST_LOCK = 28,
+};
+
+enum {
+    SYNC_TASKWAIT = 5,
+    SYNC_REDUCTION = 7,
+    MUTEX_TEST_LOCK = 2,
+    MUTEX_TEST_NEST_LOCK = 4,
+};
+
+bool ompt_is_active;
+
+static __thread struct region opened[DEEPEST_NESTING];
+static __thread unsigned depth;
+static __thread bool was_waiting;
+
+static void on_parallel_begin(void **task, const void *frame, void **parallel, unsigned threads,
+                              int flags, const void *pc)
+{
+    (void)task, (void)frame, (void)threads, (void)flags;
+    *parallel = tracer.record && pc && depth < DEEPEST_NESTING ? &opened[depth++] : NULL;
+    if (*parallel)
+        region_open(*parallel, (uint64_t)pc);
+}
+
+static void on_parallel_end(void **parallel)
+{
+    if (*parallel)
+        region_close(&opened[--depth]);
+}
+
+/* An implicit task is marked by its region, and an explicit one is left unmarked. */
+static void on_implicit_task(int scope, void **parallel, void **task, unsigned threads,
+                             unsigned index, int flags)
+{
+    (void)index;
+    if (scope == SCOPE_BEGIN && !(flags & TASK_IS_INITIAL) && (*task = *parallel))
+        region_enter(*parallel, threads);
+}
+
+/* A barrier shows that it was a region's last only as it ends, by having no region. */
+static void on_sync_wait(int kind, int scope, void **parallel, void **task, const void *pc)
+{
+    (void)task;
+    struct region *region = parallel ? *parallel : NULL;
+    if ((kind >= SYNC_TASKWAIT && kind <= SYNC_REDUCTION) || !region || region != region_current())
+        return;
+    if (scope != SCOPE_BEGIN)
+        region_depart();
+    else if (!pc || (uint64_t)pc == region->told.place)
+        region_arrive_at_end();
+    else
+        region_arrive();
+}
+
+static void on_task_schedule(void **prior, int status, void **next)
+{
+    (void)status;
+    if (prior && *prior)
+        was_waiting = region_suspend_wait();
+    else if (next && *next)
+        region_resume_wait(was_waiting);
+}
+
+static void on_mutex_acquire(int kind, unsigned hint, unsigned implementation, const void *lock,
+                             const void *pc)
+{
+    (void)hint, (void)implementation;
+    if (kind != MUTEX_TEST_LOCK && kind != MUTEX_TEST_NEST_LOCK)
+        region_lock_begin(lock, (uint64_t)pc);
+}
+
+/* It serves for a nested lock that is taken again too. */
+static void on_mutex_acquired(int kind, const void *lock, const void *pc)
+{
+    (void)kind, (void)lock;
+    region_lock_end((struct wire_site){.pc = (uint64_t)pc});
+}
+
+static void on_mutex_released(int kind, const void *lock)
+{
+    (void)kind;
+    region_unlock(lock);
+}
+
+static int initialize(void *(*look_up)(const char *))
+{
+    static const struct {
+        int event;
+        void *function;
+    } callbacks[] = {
+        {ON_PARALLEL_BEGIN, on_parallel_begin}, {ON_PARALLEL_END, on_parallel_end},
+        {ON_IMPLICIT_TASK, on_implicit_task},   {ON_SYNC_REGION_WAIT, on_sync_wait},
+        {ON_TASK_SCHEDULE, on_task_schedule},   {ON_MUTEX_ACQUIRE, on_mutex_acquire},
+        {ON_MUTEX_ACQUIRED, on_mutex_acquired}, {ON_NEST_LOCK, on_mutex_acquired},
+        {ON_MUTEX_RELEASED, on_mutex_released},
+    };
+    int (*set_callback)(int, void *) = look_up("ompt_set_callback");
+    for (size_t i = 0; i < COUNT_OF(callbacks); i++)
+        set_callback(callbacks[i].event, callbacks[i].function);
+    return ompt_is_active = true;
+}
+
+static void finalize(void)
+{
+}
+
+EXPORTED void *ompt_start_tool(void)
+{
+    static void *tool[] = {initialize, finalize, NULL};
+    agent_start();
+    return agent_duties & DUTY_WAITS ? tool : NULL;
+}

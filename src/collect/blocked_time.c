@@ -1,0 +1,235 @@
+#include "collect/blocked_time.h"
+
+#include <sys/syscall.h>
+
+#include "base/file.h"
+#include "collect/live_stack.h"
+
+#define MOST_GLIMPSES_AT_ONCE 16
+#define SYSTEM_CALL_FIELDS 9 /* its number, six arguments, the stack pointer and the PC */
+/* An unwinder takes a frame pointer of 0 for the outermost frame's. */
+#define UNKNOWN_REGISTER 1
+
+void blocked_time_switch(struct blocked_time *blocked, struct thread *thread, uint64_t time,
+                         enum switch_kind kind)
+{
+    struct thread_waits *waits = &thread->waits;
+    if (waits->last_switch == SWITCH_UNKNOWN && thread->creator_tid) {
+        waits->last_switch = SWITCH_PREEMPTED;
+        waits->switch_time = thread->start_time;
+        waits->losses_at_switch = *blocked->losses;
+    }
+    struct glimpse *glimpse = TAKE(waits->glimpse);
+    uint64_t begin = MAX(waits->switch_time, blocked->log->counts_from);
+    /* Where records are missing, the time between is unknown. */
+    bool counts = kind == SWITCH_IN && time > begin && !blocked->log->is_paused &&
+                  waits->losses_at_switch == *blocked->losses;
+    if (counts && waits->last_switch == SWITCH_PREEMPTED)
+        waits->preempted_time += time - begin;
+    if (counts && waits->last_switch == SWITCH_TO_WAIT)
+        vector_push(&waits->blocked,
+                    {begin, time, glimpse && glimpse->time < time ? TAKE(glimpse) : NULL});
+    glimpse_destroy(glimpse);
+    waits->is_unsettled = true;
+    waits->last_switch = kind;
+    waits->switch_time = time;
+    waits->losses_at_switch = *blocked->losses;
+}
+
+void blocked_time_explain(struct thread_waits *waits, uint64_t begin)
+{
+    while (waits->blocked.count && vector_last(&waits->blocked).end > begin)
+        glimpse_destroy(waits->blocked.items[--waits->blocked.count].glimpse);
+}
+
+static enum wait_kind kind_of_call(uint64_t number)
+{
+    switch (number) {
+    case SYS_futex:
+        return WAIT_FUTEX;
+    case SYS_nanosleep:
+    case SYS_clock_nanosleep:
+    case SYS_rt_sigtimedwait:
+        return WAIT_SLEEP;
+    case SYS_wait4:
+    case SYS_waitid:
+        return WAIT_JOIN;
+    case SYS_read:
+    case SYS_write:
+    case SYS_readv:
+    case SYS_writev:
+    case SYS_pread64:
+    case SYS_pwrite64:
+    case SYS_openat:
+    case SYS_fsync:
+    case SYS_fdatasync:
+    case SYS_accept4:
+    case SYS_connect:
+    case SYS_recvfrom:
+    case SYS_recvmsg:
+    case SYS_ppoll:
+    case SYS_pselect6:
+    case SYS_epoll_pwait:
+#ifdef SYS_poll
+    case SYS_poll:
+    case SYS_epoll_wait:
+#endif
+        return WAIT_IO;
+    default:
+        return WAIT_OTHER;
+    }
+}
+
+/* Outside a system call, the line has just -1 and the last two. */
+static void take_glimpse(struct blocked_time *blocked, struct thread *thread)
+{
+    struct glimpse *glimpse = thread->waits.glimpse = allocate(1, sizeof *glimpse);
+    AUTO_FREE char *line =
+        file_read_text("/proc/%u/task/%u/syscall", thread->process->pid, thread->tid);
+    uint64_t fields[SYSTEM_CALL_FIELDS];
+    size_t count = 0;
+    for (char *at = line, *end; at && count < COUNT_OF(fields); at = end, count++) {
+        fields[count] = strtoull(at, &end, 0);
+        if (end == at)
+            break;
+    }
+    glimpse->kind = count == SYSTEM_CALL_FIELDS ? kind_of_call(fields[0]) : WAIT_OTHER;
+    glimpse->object = glimpse->kind == WAIT_FUTEX ? fields[1] : 0;
+    if (count >= 3) {
+        uint64_t registers[REGISTER_COUNT];
+        for (size_t i = 0; i < REGISTER_COUNT; i++)
+            registers[i] = UNKNOWN_REGISTER;
+        registers[REGISTER_SP] = fields[count - 2];
+        registers[REGISTER_PC] = fields[count - 1];
+        struct live_stack live = {.tid = thread->tid, .window = &blocked->window};
+        live_stack_begin(&live, registers);
+        live_stack_read(&live);
+        struct stack_tree *tree = blocked->log->tree;
+        stack_tree_save(tree, stack_tree_unwind(tree, thread->process, &live.capture),
+                        &glimpse->stack);
+    }
+    glimpse->time = count >= 3 ? clock_now() - blocked->log->origin : UINT64_MAX;
+}
+
+void blocked_time_glimpse(struct blocked_time *blocked)
+{
+    const struct task_table *tasks = blocked->log->tasks;
+    size_t left = blocked->log->is_paused ? 0 : MOST_GLIMPSES_AT_ONCE;
+    for (size_t i = 0; i < tasks->threads.count && left; i++) {
+        struct thread *thread =
+            tasks->threads.items[blocked->next_to_glimpse++ % tasks->threads.count];
+        const struct thread_waits *waits = &thread->waits;
+        if (waits->last_switch == SWITCH_TO_WAIT && !thread->has_ended && !waits->glimpse &&
+            !waits->open.told.begin) {
+            take_glimpse(blocked, thread);
+            left--;
+        }
+    }
+}
+
+void blocked_time_ask_scheduler(const struct blocked_time *blocked, struct thread *thread)
+{
+    AUTO_FREE char *text =
+        blocked->has_switches || thread->has_ended
+            ? NULL
+            : file_read_text("/proc/%u/task/%u/schedstat", thread->process->pid, thread->tid);
+    const char *second = text ? strchr(text, ' ') : NULL;
+    if (!second)
+        return;
+    thread->waits.preempted_time = strtoull(second, NULL, 10);
+    thread->waits.is_unsettled = true;
+    if (blocked->log->is_paused)
+        thread->waits.recorded_preempted_time = thread->waits.preempted_time;
+}
+
+static void record_span(struct wait_log *log, struct thread *thread,
+                        const struct blocked_span *span, uint64_t duration, uint64_t count)
+{
+    const struct glimpse *glimpse = span->glimpse;
+    struct wire_wait told = {log->origin + span->begin, glimpse ? glimpse->object : 0,
+                             glimpse ? glimpse->kind : WAIT_OTHER, .outcome = WAIT_ENDED};
+    struct wait_row row = wait_log_describe(
+        log, thread, &told, 0, glimpse ? stack_tree_restore(log->tree, &glimpse->stack) : NONE);
+    row.time = span->begin;
+    row.span = span->end - span->begin;
+    row.duration = duration;
+    row.count = count;
+    row_buffer_add(log->rows, SERIES_WAITS, &row);
+}
+
+static bool is_short(const struct blocked_span *span)
+{
+    return span->end - span->begin < LONG_WAIT;
+}
+
+/*
+ * The agent pools short waits without telling when they were, so of the short spans only the excess
+ * is known to be something else. Glimpses fall evenly in time, and share it.
+ */
+static void record_spans(struct wait_log *log, struct thread *thread,
+                         const struct blocked_span *first, const struct blocked_span *end)
+{
+    uint64_t time = 0, count = 0, glimpses = 0;
+    const struct blocked_span *last = NULL;
+    for (const struct blocked_span *span = first; span < end; span++) {
+        if (!is_short(span)) {
+            record_span(log, thread, span, span->end - span->begin, 1);
+            continue;
+        }
+        time += span->end - span->begin;
+        count++;
+        glimpses += span->glimpse != NULL;
+        last = span;
+    }
+    struct thread_waits *waits = &thread->waits;
+    uint64_t excess = subtract_or_zero(time, waits->pooled_time - waits->counted_pooled_time);
+    waits->counted_pooled_time = waits->pooled_time;
+    if (!excess)
+        return;
+    count = (uint64_t)((double)count * (double)excess / (double)time);
+    for (const struct blocked_span *span = first; span < end; span++)
+        if (is_short(span) && (glimpses ? span->glimpse != NULL : span == last))
+            record_span(log, thread, span, excess / MAX(glimpses, 1), count / MAX(glimpses, 1));
+}
+
+static void flush_thread(struct blocked_time *blocked, struct thread *thread, uint64_t time,
+                         bool cuts)
+{
+    struct wait_log *log = blocked->log;
+    struct thread_waits *waits = &thread->waits;
+    enum switch_kind state = waits->last_switch;
+    if (cuts && state > SWITCH_IN && !thread->has_ended) {
+        blocked_time_switch(blocked, thread, time, SWITCH_IN);
+        waits->last_switch = state;
+    }
+    if (waits->open.told.begin)
+        blocked_time_explain(waits, subtract_or_zero(waits->open.told.begin, log->origin));
+    size_t due = cuts ? waits->blocked.count
+                      : vector_count_up_to(&waits->blocked, end, blocked->explained_until);
+    if (due) {
+        record_spans(log, thread, waits->blocked.items, waits->blocked.items + due);
+        for (size_t i = 0; i < due; i++)
+            glimpse_destroy(waits->blocked.items[i].glimpse);
+        waits->blocked.count -= due;
+        memmove(waits->blocked.items, waits->blocked.items + due,
+                waits->blocked.count * sizeof *waits->blocked.items);
+    }
+    uint64_t preempted = subtract_or_zero(waits->preempted_time, waits->recorded_preempted_time);
+    uint64_t from = MAX(blocked->last_flush, thread->start_time);
+    if (preempted)
+        row_buffer_add(log->rows, SERIES_PREEMPTIONS,
+                       &(struct preemption_row){from,
+                                                subtract_or_zero(thread->end_time ?: time, from),
+                                                tasks_record_id(log->tasks, thread), preempted});
+    waits->recorded_preempted_time = waits->preempted_time;
+    waits->is_unsettled = waits->blocked.count || waits->open.told.begin;
+}
+
+void blocked_time_flush(struct blocked_time *blocked, uint64_t time, bool cuts)
+{
+    vector_for (thread, &blocked->log->tasks->threads) {
+        blocked_time_ask_scheduler(blocked, *thread);
+        flush_thread(blocked, *thread, time, cuts);
+    }
+    blocked->last_flush = time;
+}
