@@ -21,12 +21,26 @@ if(DWELL_STRICT)
 endif()
 
 # What runs inside the program. It comes before the sanitizers, whose runtime the program lacks.
-file(GLOB agent_sources CONFIGURE_DEPENDS src/agent/*.c)
-add_library(dwell-agent MODULE ${agent_sources})
-target_compile_options(dwell-agent PRIVATE -O2 -fvisibility=hidden -ftls-model=initial-exec
-                       -fno-stack-protector -U_FORTIFY_SOURCE -fasynchronous-unwind-tables)
-# Before 2.34, glibc has dlsym in libdl.
-target_link_libraries(dwell-agent PRIVATE -Wl,-z,now,-z,defs,--no-as-needed -l:libdl.so.2)
+function(inside_library name)
+  list(TRANSFORM ARGN PREPEND src/agent/)
+  file(GLOB files CONFIGURE_DEPENDS ${ARGN})
+  add_library(${name} MODULE ${files})
+  target_compile_options(${name} PRIVATE -O2 -fvisibility=hidden -fno-stack-protector
+                         -U_FORTIFY_SOURCE -fasynchronous-unwind-tables)
+  # Before 2.34, glibc has dlsym in libdl.
+  target_link_libraries(${name} PRIVATE -Wl,-z,now,-z,defs,--no-as-needed -l:libdl.so.2)
+  if(DWELL_OUTPUT)
+    set_target_properties(${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${DWELL_OUTPUT})
+  endif()
+  install(TARGETS ${name} DESTINATION lib/dwell)
+endfunction()
+inside_library(dwell-agent *.c tracing/*.c)
+inside_library(dwell-sampler *.c)
+inside_library(dwell-marks mailbox.c marks/*.c)
+target_compile_options(dwell-agent PRIVATE -ftls-model=initial-exec)
+target_compile_options(dwell-sampler PRIVATE -ftls-model=initial-exec)
+add_dependencies(dwell-agent dwell-sampler dwell-marks)
+install(FILES include/dwell.h DESTINATION include)
 
 if(DWELL_SANITIZE)
   add_compile_options(-O1 -fsanitize=address,undefined -fno-sanitize-recover=all)
@@ -129,9 +143,7 @@ endif()
 
 if(DWELL_OUTPUT)
   set_target_properties(dwell dwell-collect PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${DWELL_OUTPUT})
-  set_target_properties(dwell-agent PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${DWELL_OUTPUT})
 endif()
-install(TARGETS dwell-agent DESTINATION lib/dwell)
 install(TARGETS dwell dwell-collect)
 
 add_executable(measure EXCLUDE_FROM_ALL bench/measure.c)
