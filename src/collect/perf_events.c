@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "collect/machine.h"
 #include "collect/perf_x86_64.h"
 
 /* A record's size is 16 bits, and the kernel trims the copy to fit. */
@@ -17,6 +18,7 @@
 #define LARGEST_OTHER_RING (256 * KIB)
 #define TASK_BYTES_PER_WAKEUP 8192
 #define MOST_LOCKED_MEMORY (64 * MIB)
+#define SPARING_LOCKED_MEMORY (5 * MIB)
 #define READ_FORMAT_LOST (1 << 4) /* PERF_FORMAT_LOST, which older headers lack */
 
 static int open_event(struct perf_event_attr *attributes, pid_t thread, int cpu)
@@ -232,6 +234,9 @@ struct error *perf_events_init(struct perf_events *events, const struct collect_
     TRY(open_anchor(events));
     /* Part of the allowance is shared with the user's other collections, so it may be less. */
     size_t budget = MIN(locked_memory_per_cpu(), 2 * LARGEST_SAMPLE_RING);
+    if (request->spares_memory)
+        budget = MIN(budget, SPARING_LOCKED_MEMORY /
+                                 MIN((size_t)sysconf(_SC_NPROCESSORS_ONLN), SMALL_MACHINE_CPUS));
     for (; plan_rings(events, budget); budget = budget * 3 / 4) {
         bool out_of_memory;
         struct error *error = open_rings(events, &out_of_memory);
