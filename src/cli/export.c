@@ -36,7 +36,10 @@ static struct error *write_export(const struct command_line *line,
             : NULL;
     struct destination destination;
     TRY(destination_open(&destination, path ?: usual_path));
-    TRY(destination_close(&destination, format->write(&destination.output, &view)));
+    TRY(destination_close(&destination,
+                          option_is_on(line, OPTION_WITH_SOURCES)
+                              ? format->write_with_sources(&destination.output, &view, &result.plan)
+                              : format->write(&destination.output, &view)));
     if (usual_path)
         say("wrote %s.", usual_path);
     return NULL;
@@ -48,6 +51,10 @@ int command_export(const struct command_line *line)
     CLEANUP(view_options_deinit) struct view_options view_options = {0};
     struct error *error =
         read_format(line->operand, &format) ?: read_view_options(line, &view_options);
+    if (!error && option_is_on(line, OPTION_WITH_SOURCES) && !format->write_with_sources)
+        error = error_new("the %s format has no place for sources.\nUse: dwell export html "
+                          "--with-sources",
+                          format->name);
     if (error)
         return fail(error, EXIT_USAGE);
     error = write_export(line, format, &view_options);

@@ -3,10 +3,10 @@
 #include "export/build_id.h"
 #include "export/exports.h"
 #include "export/json_stream.h"
-#include "export/origin.h"
 #include "export/period.h"
 #include "export/tracks.h"
 #include "export/used_parts.h"
+#include "query/origin.h"
 
 /* The viewer upgrades older versions as it loads them. */
 #define PROCESSED_VERSION 70

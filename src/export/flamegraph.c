@@ -4,11 +4,11 @@
  */
 #include <inttypes.h>
 
+#include "base/embed.h"
 #include "base/text.h"
-#include "export/embed.h"
 #include "export/exports.h"
-#include "export/origin.h"
 #include "query/call_tree.h"
+#include "query/origin.h"
 #include "report/format.h"
 
 EMBED_TEXT(flamegraph_style, "export/flamegraph.css");

@@ -8,10 +8,10 @@
 #include "base/text.h"
 #include "export/build_id.h"
 #include "export/exports.h"
-#include "export/origin.h"
 #include "export/period.h"
 #include "export/used_parts.h"
 #include "pprof.pb-c.h"
+#include "query/origin.h"
 
 struct pprof {
     const struct view *view;

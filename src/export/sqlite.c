@@ -1,8 +1,8 @@
 /* The database is built in memory, so that it can go to a pipe. sqlite.sql explains the tables. */
 #include <sqlite3.h>
 
+#include "base/embed.h"
 #include "export/build_id.h"
-#include "export/embed.h"
 #include "export/exports.h"
 #include "export/used_parts.h"
 #include "query/call_tree.h"

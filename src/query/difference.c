@@ -76,44 +76,80 @@ static int by_largest_change(const void *a, const void *b)
     return COMPARE(change_of(b), change_of(a));
 }
 
-struct paired_groups pair_groups(const struct view views[2], const struct key_list *keys)
+/* Gives each group the number of its pair. The caller frees both lists. */
+static void number_pairs(const struct view views[2], const struct key_list *keys,
+                         const struct groups groups[2], u32_vector numbers[2])
 {
     struct pairing pairing = {.views = views, .keys = keys};
-    struct groups groups[2];
-    for (int side = 0; side < 2; side++) {
+    for (int side = 0; side < 2; side++)
         vector_for (module, &views[side].profile->modules)
             intern_string(&pairing.module_names[side],
                           profile_text(views[side].profile, module->name));
-        groups[side] = group_samples(&views[side], keys);
-    }
 
     /* Static functions of one name go by their file too. Others may move between files. */
     CLEANUP(intern_table_deinit) struct intern_table names = {0};
     CLEANUP(map_deinit) struct map repeats = {0};
-    for (uint32_t side = 0; side < 2; side++)
-        vector_for (group, &groups[side])
-            ++*map_slot(&repeats, pair_key(side, name_of(&pairing, &names, group->subject, false)));
-
-    CLEANUP(map_deinit) struct map pair_by_name = {0};
-    struct paired_groups pairs = {0};
-    for (int side = 0; side < 2; side++) {
+    for (uint32_t side = 0; side < 2; side++) {
         vector_for (group, &groups[side]) {
-            uint32_t name = name_of(&pairing, &names, group->subject, false);
-            if (map_get(&repeats, pair_key(0, name)) + 1 > 1 ||
-                map_get(&repeats, pair_key(1, name)) + 1 > 1)
-                name = name_of(&pairing, &names, group->subject, true);
-            uint32_t *index = map_slot(&pair_by_name, name);
-            if (*index == NONE)
-                *index = vector_push(&pairs, {.subject = group->subject});
-            // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the map has its pair
-            pairs.items[*index].times[side] += group->time;
+            vector_push(&numbers[side], name_of(&pairing, &names, group->subject, false));
+            ++*map_slot(&repeats, pair_key(side, vector_last(&numbers[side])));
         }
     }
-    for (int side = 0; side < 2; side++) {
-        vector_deinit(&groups[side]);
+    for (int side = 0; side < 2; side++)
+        for (size_t i = 0; i < groups[side].count; i++)
+            if (map_get(&repeats, pair_key(0, numbers[side].items[i])) + 1 > 1 ||
+                map_get(&repeats, pair_key(1, numbers[side].items[i])) + 1 > 1)
+                numbers[side].items[i] =
+                    name_of(&pairing, &names, groups[side].items[i].subject, true);
+    for (int side = 0; side < 2; side++)
         intern_table_deinit(&pairing.module_names[side]);
-    }
     vector_deinit(&pairing.name);
+}
+
+struct paired_groups pair_groups(const struct view views[2], const struct key_list *keys)
+{
+    struct groups groups[2] = {group_samples(&views[0], keys), group_samples(&views[1], keys)};
+    u32_vector numbers[2] = {0};
+    number_pairs(views, keys, groups, numbers);
+    CLEANUP(map_deinit) struct map pair_by_number = {0};
+    struct paired_groups pairs = {0};
+    for (int side = 0; side < 2; side++) {
+        for (size_t i = 0; i < groups[side].count; i++) {
+            uint32_t *index = map_slot(&pair_by_number, numbers[side].items[i]);
+            if (*index == NONE)
+                *index = vector_push(&pairs, {.subject = groups[side].items[i].subject});
+            // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the map has its pair
+            pairs.items[*index].times[side] += groups[side].items[i].time;
+        }
+        vector_deinit(&groups[side]);
+        vector_deinit(&numbers[side]);
+    }
     vector_sort(&pairs, by_largest_change);
     return pairs;
+}
+
+void pair_functions(const struct view views[2], u32_vector numbers[2])
+{
+    struct groups groups[2] = {0};
+    struct view_frame *frames[2];
+    for (int side = 0; side < 2; side++) {
+        frames[side] = allocate(views[side].functions.count, sizeof *frames[side]);
+        for (uint32_t i = 0; i < views[side].functions.count; i++) {
+            frames[side][i].function = i;
+            vector_push(&groups[side], {.subject = {&views[side], &frames[side][i], 0}});
+        }
+    }
+    number_pairs(views, &(struct key_list){{&group_keys[KEY_FUNCTION]}, 1}, groups, numbers);
+    CLEANUP(map_deinit) struct map first_of_pair = {0};
+    uint32_t next = 0;
+    for (int side = 0; side < 2; side++) {
+        vector_for (number, &numbers[side]) {
+            uint32_t *first = map_slot(&first_of_pair, *number);
+            *first = MIN(*first, next);
+            *number = *first;
+            next++;
+        }
+        vector_deinit(&groups[side]);
+        free(frames[side]);
+    }
 }

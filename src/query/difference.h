@@ -14,3 +14,9 @@ struct paired_groups {
 };
 
 struct paired_groups pair_groups(const struct view views[2], const struct key_list *keys);
+
+/*
+ * Numbers the first view's functions, and then the second's, and gives each function the lowest
+ * number of its pair. The caller frees both lists.
+ */
+void pair_functions(const struct view views[2], u32_vector numbers[2]);

@@ -197,7 +197,8 @@ static struct error *choose_columns(struct table *table, const struct arrangemen
     size_t kept = 0;
     for (size_t i = 0; i < table->columns.count; i++) {
         struct column column = table->columns.items[i];
-        bool is_usual = !table->is_for_reading || !(column.flags & COLUMN_DETAIL);
+        bool is_usual =
+            !table->is_for_reading || arrangement->keeps_details || !(column.flags & COLUMN_DETAIL);
         column.flags &= is_chosen[i] ? ~(unsigned)COLUMN_OPTIONAL : ~0u;
         if (is_chosen[i] || (column.flags & COLUMN_KEY) ||
             (is_usual && !arrangement->columns.count))

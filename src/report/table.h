@@ -62,6 +62,7 @@ struct sort_order {
 struct arrangement {
     VECTOR(struct sort_order) sorts;
     string_vector columns; /* parts of titles */
+    bool keeps_details;
     size_t limit;
     double cumulative_percent;
     enum show_as show_as;

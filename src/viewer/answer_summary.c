@@ -1,0 +1,81 @@
+#include "report/render.h"
+#include "report/reports.h"
+#include "report/summary.h"
+#include "viewer/answers.h"
+
+static json_t *json_from_metrics(const struct summary *summary)
+{
+    json_t *metrics = json_array();
+    vector_for (metric, &summary->metrics)
+        if (metric->title)
+            json_array_append_new(metrics, json_pack("{si ss ss so}", "level", metric->level,
+                                                     "title", metric->title, "kind",
+                                                     value_kind_name(metric->value.kind), "value",
+                                                     json_from_value(metric->value)));
+    return metrics;
+}
+
+static json_t *json_from_shortfalls(const struct verdict *verdict)
+{
+    json_t *shortfalls = json_array();
+    vector_for (each, &verdict->shortfalls)
+        json_array_append_new(shortfalls, json_pack("{ss ss ss? sb}", "what", each->what, "cause",
+                                                    each->cause, "remedy", each->remedy,
+                                                    "isAboutNames", each->is_about_names));
+    return shortfalls;
+}
+
+/* The page has trees and a timeline in place of these, and never gets them whole. */
+static bool has_own_view(const struct report_type *type)
+{
+    return type->build == build_top_down || type->build == build_callstacks ||
+           type->build == build_gprof_cc || type->build == build_timeline;
+}
+
+static json_t *json_from_reports(const struct profile *profile)
+{
+    json_t *reports = json_array();
+    for (const struct report_type *type = report_types; type < report_types + report_type_count;
+         type++)
+        if (type->build && !has_own_view(type) && (!type->applies || type->applies(profile)))
+            json_array_append_new(reports,
+                                  json_pack("{ss ss sb}", "name", type->name, "description",
+                                            type->description, "canGroup", type->can_group));
+    return reports;
+}
+
+static bool has_values(const struct view *view, const struct group_key *key)
+{
+    bool is_known = !key->is_of_thread;
+    for (uint32_t i = 0; !is_known && i < view->profile->threads.count; i++)
+        is_known = key_value(key, (struct subject){view, NULL, i}).kind > VALUE_UNKNOWN;
+    return is_known;
+}
+
+static json_t *json_from_keys(const struct view *view)
+{
+    json_t *keys = json_array();
+    for (const struct group_key *key = group_keys; key < group_keys + KEY_COUNT; key++)
+        if (has_values(view, key))
+            json_array_append_new(keys, json_pack("{ss ss sb}", "name", key->name, "title",
+                                                  key->title, "isOfThread", key->is_of_thread));
+    return keys;
+}
+
+struct error *answer_summary(struct survey *survey, const json_t *question, json_t **answer)
+{
+    (void)question;
+    const struct view *view = survey->views;
+    const struct profile *profile = view->profile;
+    CLEANUP(summary_deinit) struct summary summary;
+    summary_init(&summary, view);
+    *answer =
+        json_pack("{ss ss ss so sI so so so so so}", "status", run_status_name(profile->status),
+                  "analysis", profile->facts.analysis, "command", profile->facts.command, "elapsed",
+                  json_seconds(profile->run.progress.time), "cpus",
+                  (json_int_t)profile->facts.cpu_count, "metrics", json_from_metrics(&summary),
+                  "hotspots", json_from_table(&summary.hotspots, NULL), "shortfalls",
+                  json_from_shortfalls(&summary.verdict), "reports", json_from_reports(profile),
+                  "keys", json_from_keys(view));
+    return NULL;
+}
