@@ -6,6 +6,7 @@
 int command_collect(const struct command_line *line);
 int command_report(const struct command_line *line);
 int command_export(const struct command_line *line);
+int command_gui(const struct command_line *line);
 int command_finalize(const struct command_line *line);
 int command_archive(const struct command_line *line);
 int command_import(const struct command_line *line);

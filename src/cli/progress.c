@@ -55,6 +55,14 @@ void progress_set(size_t done, size_t total)
     pthread_mutex_unlock(&progress.lock);
 }
 
+size_t progress_percent(void)
+{
+    pthread_mutex_lock(&progress.lock);
+    size_t percent = progress.percent;
+    pthread_mutex_unlock(&progress.lock);
+    return percent;
+}
+
 void progress_stop(void)
 {
     pthread_mutex_lock(&progress.lock);

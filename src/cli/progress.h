@@ -6,4 +6,5 @@
 void progress_start(void);
 /* Safe from any thread. */
 void progress_set(size_t done, size_t total);
+size_t progress_percent(void);
 void progress_stop(void);

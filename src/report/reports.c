@@ -6,6 +6,11 @@
 
 #define ROWS_ON_A_SCREEN 30
 
+static bool has_ranks(const struct profile *profile)
+{
+    return profile->run.job.rank_count;
+}
+
 const struct report_type report_types[] = {
     {"summary", "Times, the top hotspots, and a verdict on the result itself",
      .write = write_summary},
@@ -15,10 +20,10 @@ const struct report_type report_types[] = {
     {"callstacks", "Each function's time, by the stack that led to it", .build = build_callstacks},
     {"gprof-cc", "Each function with its callers and callees", .build = build_gprof_cc},
     {"timeline", "CPU time over the run", build_timeline, .can_group = true},
-    {"ranks", "Each MPI rank's time, in MPI and outside it", .build = build_ranks},
+    {"ranks", "Each MPI rank's time, in MPI and outside it", build_ranks, .applies = has_ranks},
     {"imbalance", "Each function's least, mean and most time over the ranks", build_imbalance,
-     .can_group = true},
-    {"mpi", "Time inside MPI, by call site", .build = build_mpi},
+     .can_group = true, .applies = has_ranks},
+    {"mpi", "Time inside MPI, by call site", build_mpi, .applies = has_ranks},
     {"modules", "What is known of each binary, and where it was looked for",
      .build = build_modules},
 };
