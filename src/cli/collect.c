@@ -3,6 +3,7 @@
 #include "cli/collection.h"
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/remote.h"
 #include "cli/results.h"
 #include "profile/job_shares.h"
 #include "report/reports.h"
@@ -92,8 +93,11 @@ int command_collect(const struct command_line *line)
 {
     mention_missing_folders(line);
     struct collect_outcome outcome;
-    if (run_collection_with(line, &(struct rank_duties){finish_host, finish_result}, &outcome) &&
-        !finish_result(line, outcome.result, true))
+    struct rank_duties duties = {finish_host, finish_result};
+    bool has_run = option_value(line, OPTION_TARGET_SYSTEM)
+                       ? run_remote_collection(line, &outcome)
+                       : run_collection_with(line, &duties, &outcome);
+    if (has_run && !finish_result(line, outcome.result, true))
         say_what_was_collected(&outcome);
     free(outcome.result);
     return outcome.exit_status;

@@ -1,6 +1,5 @@
 #include "cli/collection.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <pthread.h>
 
@@ -9,6 +8,7 @@
 #include "cli/collect_options.h"
 #include "cli/console.h"
 #include "cli/status_line.h"
+#include "collect/allowed.h"
 #include "result/folder.h"
 
 static struct {
@@ -16,7 +16,7 @@ static struct {
     struct buffer text;
 } notices = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
-static void notify(const char *message)
+void notify_and_log(const char *message)
 {
     warn(message);
     pthread_mutex_lock(&notices.lock);
@@ -38,20 +38,23 @@ char *result_pattern(const struct command_line *line)
                        option_value(line, OPTION_RESULT_DIR) ?: DEFAULT_RESULT_NAME);
 }
 
-static struct error *collect_what_is_allowed(struct collect_request *request,
-                                             struct collect_outcome *outcome)
+void say_how_to_end(const struct collect_request *request)
 {
     if (!request->arguments && !request->duration)
         say("collecting; to end it, press Ctrl-C, or run: dwell command stop");
-    struct error *error = collect(request, outcome);
-    /* VTune's scripts ask for the whole machine along with a target, whether or not they may. */
-    if (!error || error->number != EACCES || outcome->result || !request->is_system_wide ||
-        (!request->arguments && !request->target_pid))
-        return error;
-    error_destroy(error);
-    request->notify("profiling the whole machine needs root, so only the target is profiled.");
-    request->is_system_wide = false;
-    return collect(request, outcome);
+}
+
+bool conclude_collection(const struct command_line *line, struct collect_outcome *outcome,
+                         struct error *error)
+{
+    if (error) {
+        fail(error, 0);
+        return false;
+    }
+    keep_log(outcome->result);
+    if (acts_as_vtune() && !option_is_on(line, OPTION_RETURN_APP_EXITCODE))
+        outcome->exit_status = outcome->is_cut_short ? EXIT_FAILED : 0;
+    return true;
 }
 
 bool run_collection_with(const struct command_line *line, const struct rank_duties *duties,
@@ -59,27 +62,26 @@ bool run_collection_with(const struct command_line *line, const struct rank_duti
 {
     *outcome = (struct collect_outcome){.exit_status = EXIT_FAILED};
     struct collect_request request;
-    struct error *error = read_collect_request(line, &request);
+    struct error *error = option_value(line, OPTION_TARGET_SYSTEM)
+                              ? error_new("dwell-collect collects only where it runs.\n"
+                                          "For --target-system, use: dwell collect")
+                              : read_collect_request(line, &request);
     if (error) {
         outcome->exit_status = fail(error, EXIT_USAGE);
         return false;
     }
     AUTO_FREE char *pattern = result_pattern(line);
     request.result_pattern = pattern;
-    request.notify = notify;
+    request.notify = notify_and_log;
     request.show_status = show_status_line;
     struct rank_place place;
     error = launcher_place(&place) ? rank_begin(&place, &request) : NULL;
-    error = error ?: collect_what_is_allowed(&request, outcome);
-    bool has_run = !error;
-    if (error)
-        fail(error, 0);
-    else if (acts_as_vtune() && !option_is_on(line, OPTION_RETURN_APP_EXITCODE))
-        outcome->exit_status = outcome->is_cut_short ? EXIT_FAILED : 0;
+    if (!error)
+        say_how_to_end(&request);
+    bool has_run =
+        conclude_collection(line, outcome, error ?: collect_what_is_allowed(&request, outcome));
     if (request.participant)
         rank_end(line, has_run, duties);
-    else if (has_run)
-        keep_log(outcome->result);
     return has_run && !request.participant;
 }
 

@@ -11,6 +11,12 @@ bool run_collection(const struct command_line *line, struct collect_outcome *out
 bool run_collection_with(const struct command_line *line, const struct rank_duties *duties,
                          struct collect_outcome *outcome);
 
+/* The steps of those, for a collection that runs elsewhere. The last takes the error. */
+void notify_and_log(const char *message);
+void say_how_to_end(const struct collect_request *request);
+bool conclude_collection(const struct command_line *line, struct collect_outcome *outcome,
+                         struct error *error);
+
 /* The pattern for the new result's name. The caller frees it. */
 char *result_pattern(const struct command_line *line);
 

@@ -100,6 +100,15 @@ struct error *plan_search(struct search_plan *plan, const struct command_line *l
     return NULL;
 }
 
+void plan_search_for_new(struct search_plan *plan, const struct command_line *line,
+                         const char *pattern)
+{
+    error_destroy(add_named_folders(plan, line));
+    CLEANUP(settings_deinit) struct settings settings;
+    settings_init_beside(&settings, pattern);
+    settings_add_search_folders(&settings, plan);
+}
+
 static bool searches_for_names(const struct search_plan *plan)
 {
     vector_for (folder, &plan->folders)

@@ -34,6 +34,9 @@ MUST_CHECK struct error *check_one_result(const struct command_line *line);
 /* Adds the folders that apply to the result: those named, remembered, and in the settings. */
 MUST_CHECK struct error *plan_search(struct search_plan *plan, const struct command_line *line,
                                      const char *path);
+/* The same, before there is a result. Missing folders have been mentioned. */
+void plan_search_for_new(struct search_plan *plan, const struct command_line *line,
+                         const char *pattern);
 /* Adds the project's search folders, and tells of any problem in its settings. */
 void apply_settings(struct settings *settings, struct search_plan *plan);
 /* As members_add_result, and tells of what is left out. */

@@ -127,7 +127,7 @@ static void relay(struct program *program, int number)
         kill(program->pid, number);
 }
 
-static bool is_ignored(int number)
+bool signal_is_ignored(int number)
 {
     struct sigaction action;
     return sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
@@ -139,9 +139,9 @@ bool program_poll(struct program *program)
     struct signalfd_siginfo info;
     while (!program->has_ended && read(program->signals, &info, sizeof info) == sizeof info) {
         int number = (int)info.ssi_signo;
-        asked_to_end |=
-            number == SIGINT || number == SIGTERM ||
-            (!program->pid && (number == SIGHUP || number == SIGQUIT) && !is_ignored(number));
+        asked_to_end |= number == SIGINT || number == SIGTERM ||
+                        (!program->pid && (number == SIGHUP || number == SIGQUIT) &&
+                         !signal_is_ignored(number));
         if (!program->pid)
             continue;
         if (number != SIGCHLD)

@@ -38,5 +38,6 @@ MUST_CHECK struct error *program_start(struct program *program, char *const *arg
 bool program_poll(struct program *program);
 /* Passes signals on until the program ends, or clock_now reaches the deadline. */
 void program_wait(struct program *program, uint64_t deadline);
+bool signal_is_ignored(int number);
 /* As a shell reports it. */
 int program_exit_status(const struct program *program);

@@ -2,9 +2,12 @@
 
 #include <signal.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 
 #define MOST_RANGES 12
+/* A process is charged for its end, after its events are gone. */
+#define LONGEST_EXIT (200 * MILLISECOND)
 
 void spell_ranks(struct buffer *out, const u32_vector *ranks)
 {
@@ -78,6 +81,23 @@ static void review_killed(struct verdict *verdict, const struct profile *profile
     }
 }
 
+/* The scheduler's totals are of all CPUs, and the events' only of those that had buffers. */
+static void review_confinement(struct verdict *verdict, const struct profile *profile)
+{
+    uint64_t charged = profile->run.end.charged_time;
+    uint64_t unseen = subtract_or_zero(charged, profile->run.progress.cpu_time);
+    if (unseen > charged / 10 && unseen / profile->parts.count > LONGEST_EXIT &&
+        !equal(profile->facts.sampler, SAMPLER_NAME_IN_PROCESS))
+        vector_push(&verdict->shortfalls,
+                    {.what = arena_format(&verdict->strings,
+                                          "%.1f s of the ranks' CPU time could not be sampled.",
+                                          to_seconds(unseen)),
+                     .cause = "Where locked memory is short, a rank is sampled only on the CPUs "
+                              "that the launcher bound it to, and these may have moved.",
+                     .remedy = "Raise the limit (ulimit -l), or collect with --knob "
+                               "sampling-mode=sw"});
+}
+
 void review_job(struct verdict *verdict, const struct profile *profile, const char *result)
 {
     if (!profile->parts.count) {
@@ -96,6 +116,7 @@ void review_job(struct verdict *verdict, const struct profile *profile, const ch
                          "HOST:FOLDER/. %s",
                          result));
     review_killed(verdict, profile);
+    review_confinement(verdict, profile);
     add(verdict, ranks_in_state(profile, PART_INTERRUPTED), "The recording of %s was interrupted.",
         "The collector was killed or could no longer write, or this copy was cut short. All that "
         "it wrote is here.",
