@@ -20,9 +20,8 @@ static struct error *open_and_tell(const struct command_line *line, const char *
             say("%s\n%s%s%s", shortfall->what, shortfall->cause, shortfall->remedy ? "\n" : "",
                 shortfall->remedy ?: "");
     /* While ranks are missing, more may be copied in, over the result's own names. */
-    if (opening == OPEN_TO_JOIN_SHARES &&
-        result.profile.parts.count >= result.profile.run.job.rank_count)
-        shares_remove(name, TASK_SHARE_PREFIX);
+    if (opening == OPEN_TO_JOIN_SHARES)
+        task_shares_remove(name, result.profile.parts.count < result.profile.run.job.rank_count);
     AUTO_FREE char *path = quoted_path(result.profile.result);
     say("%s is finalized; %.1f%% of its samples have names.", path, 100 * verdict.named_share);
     return NULL;

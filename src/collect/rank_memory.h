@@ -8,9 +8,9 @@
 #include "collect/request.h"
 
 /*
- * For a rank, lowers `per_cpu`, and may take CPUs out of the set. `shared` is what all the user's
+ * For a rank, lowers `per_cpu`, and may add CPUs to `unwatched`. `shared` is what all the user's
  * processes may lock together, and `own` what each may lock beyond that. It fails where the
  * in-process sampler would do better.
  */
 MUST_CHECK struct error *share_locked_memory(const struct collect_request *request, size_t shared,
-                                             size_t own, size_t *per_cpu, cpu_set_t *cpus);
+                                             size_t own, size_t *per_cpu, cpu_set_t *unwatched);

@@ -78,8 +78,3 @@ void job_deinit(struct job *job)
     vector_deinit(&job->left_out);
     arena_deinit(&job->strings);
 }
-
-bool job_is_whole(const struct job *job)
-{
-    return job->parts.count == job->description.rank_count;
-}

@@ -27,5 +27,3 @@ bool is_job(const char *result, const u32_vector *recordings);
 MUST_CHECK struct error *job_init(struct job *job, const char *result,
                                   const u32_vector *recordings);
 void job_deinit(struct job *job);
-/* Whether every rank is there. */
-bool job_is_whole(const struct job *job);

@@ -70,12 +70,17 @@ struct error *share_make(const struct job *job, const u32_vector *parts, const c
     return error;
 }
 
-void shares_remove(const char *result, const char *name)
+void task_shares_remove(const char *result, bool keeps_names)
 {
     CLEANUP(string_vector_deinit) string_vector paths = stored_shares(result);
-    vector_for (path, &paths)
-        if (starts_with(path_name(*path), name))
+    vector_for (path, &paths) {
+        AUTO_FREE char *cache = result_path(*path, RESULT_CACHE);
+        AUTO_FREE char *contents = result_path(*path, SHARE_CONTENTS);
+        unlink(contents);
+        unlink(cache);
+        if (!keeps_names && starts_with(path_name(*path), TASK_SHARE_PREFIX))
             folder_remove(*path);
+    }
     AUTO_FREE char *folder = result_path(result, RESULT_SHARES);
     rmdir(folder);
 }

@@ -4,6 +4,7 @@
 #include <sys/signalfd.h>
 #include <sys/utsname.h>
 
+#include "agent/wire.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "collect/control.h"
@@ -13,7 +14,6 @@
 #include "result/folder.h"
 
 #define COLLECTOR_FILE "dwell-collect"
-#define AGENT_FILE "libdwell-agent.so"
 #define CHECK_PERIOD (2 * MILLISECOND)
 #define LARGEST_BACKLOG (64 * MIB)
 
@@ -30,42 +30,78 @@ struct host {
     bool write_failed, has_outcome, wants_no_more, is_done;
 };
 
-/* Our own kind's files lie beside us, and another kind's in a folder with its name. */
-static struct error *find_file(const struct ssh *ssh, const char *name, struct mapped_file *file)
+struct target_file {
+    char *name;
+    struct mapped_file file;
+};
+
+typedef VECTOR(struct target_file) target_files;
+
+static void target_files_deinit(target_files *files)
 {
-    struct utsname own;
-    uname(&own);
-    AUTO_FREE char *program = realpath("/proc/self/exe", NULL),
-                   *folder = path_folder(program ?: "");
-    const char *kind = equal(own.machine, ssh->machine) ? "." : path_name(ssh->machine);
-    static const char *const places[] = {".", "../lib/dwell"};
-    for (size_t i = 0; i < COUNT_OF(places) && equal(ssh->system, "Linux"); i++) {
-        AUTO_FREE char *path = string_format("%s/%s/%s/%s", folder, places[i], kind, name);
-        if (!failed(mapped_file_init(file, path)))
-            return NULL;
+    vector_for (each, files) {
+        free(each->name);
+        mapped_file_deinit(&each->file);
     }
+    vector_deinit(files);
+}
+
+static void add_target_files(target_files *files, const char *folder, bool *has_collector)
+{
+    CLEANUP(string_vector_deinit) string_vector names = folder_list(folder);
+    vector_for (name, &names) {
+        AUTO_FREE char *path = path_within(folder, *name);
+        struct mapped_file file;
+        bool is_wanted = equal(*name, COLLECTOR_FILE) ||
+                         (starts_with(*name, AGENT_FILE_PREFIX) && ends_with(*name, ".so"));
+        vector_for (known, files)
+            is_wanted &= !equal(known->name, *name);
+        if (is_wanted && !failed(mapped_file_init(&file, path))) {
+            *has_collector |= equal(*name, COLLECTOR_FILE);
+            vector_push(files, {string_copy(*name), file});
+        }
+    }
+}
+
+/* Our own kind's files lie beside us, and another kind's in a folder with its name. */
+static struct error *find_target_files(const struct ssh *ssh, target_files *files)
+{
     if (!equal(ssh->system, "Linux") ||
         (!equal(ssh->machine, "x86_64") && !equal(ssh->machine, "aarch64")))
         return error_new("%s runs %s on %s.\nDwell collects on Linux, on x86_64 and aarch64.",
                          ssh->destination, ssh->system, ssh->machine);
-    return error_new("%s needs %s for %s, which is not in %s/%s.\nIn Dwell's source, run: make%s",
-                     ssh->destination, name, ssh->machine, folder, kind,
-                     equal(kind, ".") ? "" : " cross");
+    struct utsname own;
+    uname(&own);
+    const char *kind = equal(own.machine, ssh->machine) ? "" : ssh->machine;
+    AUTO_FREE char *program = realpath("/proc/self/exe", NULL),
+                   *folder = path_folder(program ?: "");
+    AUTO_FREE char *beside = string_format("%s/%s", folder, kind);
+    AUTO_FREE char *installed = string_format("%s/../lib/dwell/%s", folder, kind);
+    bool has_collector = false;
+    add_target_files(files, beside, &has_collector);
+    add_target_files(files, installed, &has_collector);
+    if (has_collector)
+        return NULL;
+    return error_new("%s needs " COLLECTOR_FILE " for %s, which is not in %s\n"
+                     "In Dwell's source, run: make%s",
+                     ssh->destination, ssh->machine, beside, *kind ? " cross" : "");
 }
 
 static struct error *start_collector(struct ssh *ssh, const struct remote_request *remote,
                                      struct buffer *start)
 {
-    CLEANUP(mapped_file_deinit) struct mapped_file collector = {0};
-    CLEANUP(mapped_file_deinit) struct mapped_file agent = {0};
-    TRY(find_file(ssh, COLLECTOR_FILE, &collector));
-    error_destroy(find_file(ssh, AGENT_FILE, &agent)); /* the collector says so if it needs it */
-    AUTO_FREE char *hash = content_hash(collector.bytes), *agent_hash = content_hash(agent.bytes);
-    AUTO_FREE char *program = string_format("%.16s%.16s/" COLLECTOR_FILE, hash, agent_hash);
-    AUTO_FREE char *library = string_format("%.16s%.16s/" AGENT_FILE, hash, agent_hash);
-    TRY(ssh_install(ssh, program, collector.bytes));
-    if (agent.bytes.size)
-        TRY(ssh_install(ssh, library, agent.bytes));
+    CLEANUP(target_files_deinit) target_files files = {0};
+    TRY(find_target_files(ssh, &files));
+    AUTO_BUFFER struct buffer hashes = {0};
+    vector_for (each, &files) {
+        AUTO_FREE char *hash = content_hash(each->file.bytes);
+        buffer_text(&hashes, hash);
+    }
+    AUTO_FREE char *folder = content_hash(buffer_bytes(&hashes));
+    vector_for (each, &files) {
+        AUTO_FREE char *part = path_within(folder, each->name);
+        TRY(ssh_install(ssh, part, each->file.bytes));
+    }
 
     buffer_string(start, remote->temporary_folder ?: "");
     if (remote->unwind_tables.size) {
@@ -76,6 +112,7 @@ static struct error *start_collector(struct ssh *ssh, const struct remote_reques
     }
     vector_for (argument, remote->arguments)
         buffer_string(start, *argument);
+    AUTO_FREE char *program = path_within(folder, COLLECTOR_FILE);
     return ssh_exec(ssh, program, SERVE_ARGUMENT);
 }
 

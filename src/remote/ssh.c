@@ -223,7 +223,10 @@ void ssh_deinit(struct ssh *ssh)
 
 struct error *ssh_install(struct ssh *ssh, const char *part, struct bytes contents)
 {
-    AUTO_FREE char *script = string_format(RECEIVE_FILE, part, contents.size, contents.size);
+    AUTO_BUFFER struct buffer quoted = {0};
+    shell_quote(&quoted, part);
+    AUTO_FREE char *script =
+        string_format(RECEIVE_FILE, buffer_as_string(&quoted), contents.size, contents.size);
     AUTO_FREE char *reply = NULL, *outcome = NULL;
     TRY(ask(ssh, bytes_of(script), LONGEST_SILENCE, &reply));
     uint64_t patience =

@@ -1,5 +1,6 @@
 """One result for an MPI job, under real launchers."""
 
+import os
 import re
 import shutil
 
@@ -275,9 +276,13 @@ def test_shared_merging_gives_what_one_process_gives(user):
     program = user.build("two_callers.c")
     options = ["--no-auto-finalize", "--knob", "sampling-interval=0.1", "-d", "0.2"]
     run_ranks(user, range(4), 4, *COLLECT, *options, "-r", "job", program)
+    data = user.folder / "job/data"
+    for rank in range(4, 4 * 600_000 // Result(user, "job").summary()["samples"]):
+        os.link(data / f"{rank % 4}.rec", data / f"{rank}.rec")
+    user.run("rm", "job/names", "job/code")
     user.run("cp", "-r", "job", "alone")
-    statuses, said = run_ranks(user, range(3), 3, "dwell", "finalize", "-r", "job")
-    assert statuses == [0] * 3 and said.count("is finalized") == 1
+    statuses, said = run_ranks(user, range(2), 2, "dwell", "finalize", "-r", "job")
+    assert statuses == [0, 0] and said.count("is finalized") == 1
     shared, alone = Result(user, "job"), Result(user, "alone")
     assert shared.stacks() == alone.stacks()
     assert shared.rows("ranks") == alone.rows("ranks")

@@ -72,10 +72,7 @@ def test_a_program_that_only_the_target_has_is_profiled_here(lab):
     assert not lab.processes_on_board("dwell-collect")
 
     (installed,) = lab.user.home.glob(".cache/dwell-*/*/dwell-collect")
-    assert {path.name for path in installed.parent.iterdir()} == {
-        installed.name,
-        "libdwell-agent.so",
-    }
+    assert not list(installed.parent.glob("dwell-run-*"))
     first = installed.stat()
     lab.collect("true")
     assert installed.stat().st_mtime_ns == first.st_mtime_ns
