@@ -21,14 +21,30 @@ if(DWELL_STRICT)
 endif()
 
 # What runs inside the program. It comes before the sanitizers, whose runtime the program lacks.
+# Before 2.34, glibc has dlsym and its kin in libdl, and its loader insists on being told so. This
+# stands in for that library while linking.
+set(old_libdl ${PROJECT_BINARY_DIR}/generated/old_libdl)
+file(GENERATE OUTPUT ${old_libdl}.c CONTENT
+     "void dladdr(void) {} void dlopen(void) {} void dlsym(void) {} void dlvsym(void) {}\n")
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+  file(GENERATE OUTPUT ${old_libdl}.map CONTENT "GLIBC_2.17 { dl*; };\n")
+  # Otherwise atomics call into libgcc, which needs a function that musl lacks.
+  set(inside_options -mno-outline-atomics)
+else()
+  file(GENERATE OUTPUT ${old_libdl}.map CONTENT "GLIBC_2.2.5 { dl*; };\n")
+endif()
+add_library(old-libdl SHARED ${old_libdl}.c)
+set_target_properties(old-libdl PROPERTIES NO_SONAME ON LIBRARY_OUTPUT_DIRECTORY generated)
+target_link_options(old-libdl PRIVATE -Wl,-soname,libdl.so.2,--version-script,${old_libdl}.map)
+
 function(inside_library name)
   list(TRANSFORM ARGN PREPEND src/agent/)
   file(GLOB files CONFIGURE_DEPENDS ${ARGN})
   add_library(${name} MODULE ${files})
   target_compile_options(${name} PRIVATE -O2 -fvisibility=hidden -fno-stack-protector
-                         -U_FORTIFY_SOURCE -fasynchronous-unwind-tables)
-  # Before 2.34, glibc has dlsym in libdl.
-  target_link_libraries(${name} PRIVATE -Wl,-z,now,-z,defs,--no-as-needed -l:libdl.so.2)
+                         -U_FORTIFY_SOURCE -fasynchronous-unwind-tables ${inside_options})
+  target_link_libraries(${name} PRIVATE -Wl,-z,now,-z,defs old-libdl)
+  set_target_properties(${name} PROPERTIES SKIP_BUILD_RPATH ON)
   if(DWELL_OUTPUT)
     set_target_properties(${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${DWELL_OUTPUT})
   endif()

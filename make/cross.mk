@@ -16,7 +16,7 @@ cross:
 	@$(call tree,$(OTHER_MACHINE),$(CROSS_OPTIONS))
 	@ninja -C out/$(OTHER_MACHINE) dwell-collect dwell-agent
 	@install -D -C -t build/$(OTHER_MACHINE) \
-		$(addprefix out/$(OTHER_MACHINE)/,dwell-collect libdwell-agent.so)
+		$(addprefix out/$(OTHER_MACHINE)/,dwell-collect libdwell-*.so)
 
 # dwell itself too, which lets the tests open results on the other architecture.
 cross-all: cross
