@@ -10,11 +10,10 @@
 #include "agent/arch.h"
 #include "agent/exec.h"
 #include "agent/mailbox.h"
+#include "agent/musl.h"
 #include "agent/objects.h"
 #include "agent/sampler.h"
 #include "agent/threads.h"
-
-USE_OLDEST(dlsym);
 
 static __thread struct task_ids forking;
 
@@ -55,6 +54,7 @@ __attribute__((constructor)) void agent_start(void)
         mailbox_tell(MESSAGE_PROGRAM, NULL, false);
         objects_report();
         pthread_atfork(before_fork, NULL, after_fork_in_child);
+        musl_prepare();
         sampler_claim_signal();
         threads_start_first();
     }

@@ -7,9 +7,8 @@ enum program_kind {
     PROGRAM_OPEN, /* or unknown */
     PROGRAM_STATIC,
     PROGRAM_PRIVILEGED,
-    /* The loaders of these two would complain of the agent, or fail. */
-    PROGRAM_FOREIGN,
-    PROGRAM_MUSL,
+    PROGRAM_MUSL,    /* it gets the agent only where that has duties */
+    PROGRAM_FOREIGN, /* its loader would complain of the agent */
 };
 
 /* Looks for a name without a slash in `search_path`, unless that is NULL. A script is judged by

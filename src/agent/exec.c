@@ -13,8 +13,6 @@
 #include "agent/mailbox.h"
 #include "agent/threads.h"
 
-USE_OLDEST(dladdr);
-
 #define PRELOAD_SEPARATORS ": "
 
 enum starter {

@@ -18,7 +18,7 @@ static char program_path[PATH_MAX], working_folder[PATH_MAX];
 /* With no room, it only measures. */
 struct listing {
     uint8_t *out;
-    size_t size, room;
+    size_t size, room, count;
 };
 
 static void append(struct listing *listing, const void *data, size_t size)
@@ -66,7 +66,11 @@ static int list_object(struct dl_phdr_info *object, size_t size, void *listing)
             // NOLINTNEXTLINE(performance-no-int-to-ptr)
             build_id = build_id_in((const uint8_t *)(object->dlpi_addr + part->p_vaddr),
                                    part->p_filesz, part->p_align == 8 ? 8 : 4);
-    const char *name = *object->dlpi_name ? object->dlpi_name : program_path;
+    /* musl and an old glibc give the vDSO no name either. */
+    bool is_first = !((struct listing *)listing)->count++;
+    const char *name = *object->dlpi_name ? object->dlpi_name
+                       : is_first         ? program_path
+                                          : "linux-vdso.so.1";
     for (const Elf64_Phdr *part = first; part < end; part++) {
         if (part->p_type != PT_LOAD || !(part->p_flags & PF_X))
             continue;
@@ -92,7 +96,7 @@ static size_t list_all(struct listing listing)
 static int report_if_changed(struct dl_phdr_info *object, size_t object_size, void *unused)
 {
     (void)object_size, (void)unused;
-    uint64_t changes = object->dlpi_adds + object->dlpi_subs;
+    uint64_t changes = 1 + object->dlpi_adds + object->dlpi_subs; /* musl counts from 0 */
     if (changes == reported_changes && !objects_are_lost)
         return 1;
     if (!reported_changes)

@@ -10,6 +10,7 @@
 #include "agent/agent.h"
 #include "agent/arch.h"
 #include "agent/mailbox.h"
+#include "agent/musl.h"
 #include "agent/sampler.h"
 
 #define PAGE LARGEST_PAGE
@@ -174,6 +175,7 @@ static __attribute__((noinline)) void begin_thread(struct thread_home *home)
 {
     home->sampled.stack_top = (uint64_t)__builtin_frame_address(0) + OUTER_FRAMES_SIZE;
     home->sampled.stack_bottom = (uint64_t)pthread_self() + PAGE - home->stack_size;
+    musl_find_own_stack(&home->sampled.stack_bottom, &home->sampled.stack_top);
     set_key(end_key, home);
     mailbox_tell(MESSAGE_TASK, &home->parent, false);
     move_in(home, false);

@@ -44,10 +44,7 @@ struct error *agent_check_target(const struct collect_request *request)
                             "Profile a plain copy of it, or run Dwell as its owner.");
     case PROGRAM_FOREIGN:
         return cannot_enter(name, "32-bit, or for another processor",
-                            "Build it for x86-64, or sample it with perf events.");
-    case PROGRAM_MUSL:
-        return cannot_enter(name, "linked against musl",
-                            "Link it against glibc, or sample it with perf events.");
+                            "Build it for " UNWIND_MACHINE_NAME ", or sample it with perf events.");
     default:
         return NULL;
     }

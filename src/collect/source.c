@@ -33,7 +33,7 @@ static void add_agent(struct source *source, const struct collect_request *reque
     if (error && request->follows_waits)
         request->notify(request->arguments
                             ? "the agent cannot be loaded into this program, so its waits have no "
-                              "holders, and few stacks. Link it dynamically against glibc, and "
+                              "holders, and few stacks. Link it dynamically, and "
                               "keep libdwell-agent.so beside Dwell."
                             : "a running program has no agent, so its waits have no holders, and "
                               "few stacks. For those, let Dwell start it.");

@@ -6,8 +6,6 @@
 #include "agent/arch.h"
 #include "agent/marks/marks.h"
 
-USE_OLDEST(dladdr);
-
 #define MOST_EVENTS 4096
 
 struct itt_id {

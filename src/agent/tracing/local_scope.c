@@ -6,8 +6,6 @@
 #include "agent/agent.h"
 #include "agent/arch.h"
 
-USE_OLDEST(dlopen);
-
 /* A library's code. Its handle is kept, so that it is never unloaded. */
 static struct scope {
     uint64_t start;
