@@ -70,8 +70,7 @@ static u32_vector choose_parts(const struct job *job, const string_vector *tasks
 static struct error *sign(const char *folder, const char *self)
 {
     AUTO_FREE char *path = path_within(folder, self);
-    TRY(folder_make(folder, 0777));
-    return mkdir(path, 0777) == 0 ? NULL : error_from_errno("cannot write %s", path);
+    return folder_make(path, 0777);
 }
 
 static struct error *make_share(const char *result, const string_vector *tasks, const char *self,

@@ -232,7 +232,6 @@ static struct error *run(struct host *host, struct ssh *ssh, struct buffer *star
     const char *result = host->outcome->result;
     if (host->request->is_system_wide && chmod(result, 0700) != 0)
         return error_from_errno("cannot make %s private", result);
-    TRY(start_collector(ssh, host->remote, start));
     TRY(receiver_init(&host->receiver, result, host->request->data_limit));
     host->receiver.on_module = fetcher_consider;
     host->receiver.context = &host->fetcher;
@@ -275,14 +274,19 @@ struct error *collect_over_ssh(const struct remote_request *remote,
     /* In the background, reading the terminal then fails, and the program gets no input. */
     signal(SIGTTIN, SIG_IGN);
     signal(SIGPIPE, SIG_IGN);
-    /* The login comes first, so that giving up at a prompt leaves no empty result. */
+    /* A standard stream that is closed must not turn out to be the link. */
+    for (int i = 0; i < STREAM_COUNT; i++)
+        if (fcntl(i, F_GETFD) < 0)
+            open("/dev/null", O_RDWR);
     CLEANUP(ssh_deinit) struct ssh ssh;
     TRY(ssh_init(&ssh, &remote->address, remote->install_folder));
+    AUTO_BUFFER struct buffer start = {0};
+    TRY(start_collector(&ssh, remote, &start));
+    /* Only now, so that giving up at a prompt leaves no empty result. */
     bool was_there;
     TRY(result_create(request->result_pattern, request->analysis_code, &outcome->result,
                       &was_there));
     struct host host = {remote, request, outcome, .asker = -1};
-    AUTO_BUFFER struct buffer start = {0};
     struct error *error = run(&host, &ssh, &start);
     fetcher_deinit(&host.fetcher);
     receiver_deinit(&host.receiver);

@@ -190,6 +190,7 @@ struct error *ssh_init(struct ssh *ssh, const struct ssh_address *address,
                        const char *install_folder)
 {
     *ssh = (struct ssh){.destination = address->destination};
+    int error_flags = fcntl(STDERR_FILENO, F_GETFL);
     TRY(start(ssh, address));
     AUTO_BUFFER struct buffer places = {0};
     buffer_text(&places, install_folder ? "dwell_try " : USUAL_PLACES);
@@ -201,6 +202,8 @@ struct error *ssh_init(struct ssh *ssh, const struct ssh_address *address,
     /* With a terminal, ssh may be waiting for the user. */
     AUTO_CLOSE int terminal = open("/dev/tty", O_RDONLY | O_CLOEXEC);
     TRY(ask(ssh, bytes_of(script), terminal >= 0 ? UINT64_MAX : LONGEST_LOGIN, &reply));
+    /* ssh has made standard error non-blocking, and it is ours too. */
+    fcntl(STDERR_FILENO, F_SETFL, error_flags);
     char *rest = reply, *system = strsep(&rest, " "), *machine = strsep(&rest, " ");
     if (!rest)
         return no_folder(ssh, install_folder);

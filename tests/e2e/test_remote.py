@@ -97,6 +97,17 @@ def test_the_in_process_sampler_goes_along(lab):
     assert result.summary()["sampler"] == "in-process" and result.stacks().share("parse") > 0.8
 
 
+@pytest.mark.release_only
+def test_the_host_supplies_the_unwind_tables_that_were_stripped(lab):
+    lab.user.make_folder("builds")
+    program = lab.user.build("two_callers.c", "-fno-asynchronous-unwind-tables", name="builds/app")
+    lab.board.run("strip", program, "-o", "disk/app")
+    result = lab.collect(lab.disk / "app", options=["-d", "0.2", "--search-dir", "builds"])
+    assert result.stacks().share("main") > 0.9
+    assert "unwind tables" not in result.process.stderr
+    assert list(lab.user.home.glob(".cache/dwell-*/tables/*"))
+
+
 def test_attach_and_control(lab):
     program = lab.board.start("sh", "-c", "while :; do :; done")
     wait_until(lambda: lab.processes_on_board("sh") == [program.pid])
