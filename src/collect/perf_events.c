@@ -9,6 +9,7 @@
 #include "base/file.h"
 #include "collect/machine.h"
 #include "collect/perf_x86_64.h"
+#include "collect/rank_memory.h"
 
 /* A record's size is 16 bits, and the kernel trims the copy to fit. */
 #define LARGEST_STACK_COPY 65528
@@ -170,6 +171,8 @@ static struct error *open_rings(struct perf_events *events, bool *out_of_memory)
     const struct collect_request *request = events->request;
     size_t sampled_cpus = 0;
     for (int cpu = 0, count = (int)sysconf(_SC_NPROCESSORS_CONF); cpu < count; cpu++) {
+        if (CPU_ISSET(cpu, &events->unwatched))
+            continue;
         for (enum ring_kind kind = 0; kind < RING_KIND_COUNT; kind++) {
             /* Mappings are followed on every CPU, whichever are sampled. */
             if (!events->ring_sizes[kind] || (kind == RING_CLOCKS && !is_for_new_program(events)) ||
@@ -193,13 +196,15 @@ static struct error *open_rings(struct perf_events *events, bool *out_of_memory)
                         : error_new("--cpu-mask names no CPU that is online.\nTo list them: lscpu");
 }
 
-static size_t locked_memory_per_cpu(void)
+static struct error *find_budget(struct perf_events *events, size_t *per_cpu)
 {
     size_t cpus = (size_t)sysconf(_SC_NPROCESSORS_ONLN);
     struct rlimit limit;
     getrlimit(RLIMIT_MEMLOCK, &limit);
     size_t own = geteuid() == 0 ? MOST_LOCKED_MEMORY : MIN(limit.rlim_cur, MOST_LOCKED_MEMORY);
-    return (size_t)read_setting("perf_event_mlock_kb", 0) * KIB + own / cpus;
+    size_t shared = (size_t)read_setting("perf_event_mlock_kb", 0) * KIB;
+    *per_cpu = shared + own / cpus;
+    return share_locked_memory(events->request, shared * cpus, own, per_cpu, &events->unwatched);
 }
 
 /*
@@ -233,7 +238,9 @@ struct error *perf_events_init(struct perf_events *events, const struct collect_
     *events = (struct perf_events){.request = request};
     TRY(open_anchor(events));
     /* Part of the allowance is shared with the user's other collections, so it may be less. */
-    size_t budget = MIN(locked_memory_per_cpu(), 2 * LARGEST_SAMPLE_RING);
+    size_t budget;
+    TRY(find_budget(events, &budget));
+    budget = MIN(budget, 2 * LARGEST_SAMPLE_RING);
     if (request->spares_memory)
         budget = MIN(budget, SPARING_LOCKED_MEMORY /
                                  MIN((size_t)sysconf(_SC_NPROCESSORS_ONLN), SMALL_MACHINE_CPUS));
