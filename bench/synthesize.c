@@ -1,6 +1,7 @@
 /*
- * synthesize FROM TO SAMPLES THREADS: makes a result of any size from a real one. It has the same
- * stacks, in the same proportions, spread over that many threads.
+ * synthesize FROM TO SAMPLES THREADS [STACKS]: makes a result of any size from a real one. It has
+ * the same stacks, in the same proportions, spread over that many threads. With STACKS, it has that
+ * many made-up stacks instead, each a few calls below a real one or an earlier one.
  */
 #include <stdio.h>
 
@@ -28,6 +29,31 @@ static void copy_definitions(struct recorder *out, const struct recording *from,
         recorder_add_thread(out, i, &(struct thread_record){0, 1000 + i, i, 0, "worker"});
 }
 
+static u32_vector invent_stacks(struct recorder *out, const struct recording *from, size_t count,
+                                unsigned short seed[3])
+{
+    u32_vector stacks = {0};
+    while (stacks.count < count) {
+        uint32_t node = stacks.count && nrand48(seed) % 2
+                            ? stacks.items[(size_t)nrand48(seed) % stacks.count]
+                            : from->samples.items[(size_t)nrand48(seed) % from->samples.count].node;
+        for (long calls = 1 + nrand48(seed) % 3; calls; calls--)
+            node = recorder_add_node(out, node,
+                                     (uint32_t)((size_t)nrand48(seed) % from->locations.count));
+        vector_push(&stacks, node);
+    }
+    return stacks;
+}
+
+/* Each stack is drawn once. After that, the first hundredth of them gets a third of the time. */
+static uint32_t draw_stack(const u32_vector *stacks, uint64_t sample, unsigned short seed[3])
+{
+    double chance = erand48(seed), square = chance * chance;
+    return stacks
+        ->items[sample < stacks->count ? sample
+                                       : (size_t)(square * square * (double)stacks->count)];
+}
+
 static struct error *synthesize(char **arguments)
 {
     AUTO_FREE char *source = result_path(arguments[1], RESULT_RECORDING), *result = NULL;
@@ -47,11 +73,14 @@ static struct error *synthesize(char **arguments)
     copy_definitions(&out, &from, threads);
     struct progress_record progress = {0};
     unsigned short seed[3] = {0};
+    AUTO_VECTOR u32_vector stacks =
+        invent_stacks(&out, &from, strtoull(arguments[5] ?: "0", NULL, 10), seed);
     for (uint64_t i = 1; i <= samples; i++) {
         progress.time = i * from.facts.interval / threads;
         size_t drawn = (size_t)nrand48(seed) % from.samples.count;
         recorder_add_sample(&out, progress.time, (uint32_t)(i % threads),
-                            from.samples.items[drawn].node);
+                            stacks.count ? draw_stack(&stacks, i - 1, seed)
+                                         : from.samples.items[drawn].node);
         if (i % SAMPLES_PER_CHUNK == 0)
             TRY(recorder_flush(&out, &progress, NULL));
     }
@@ -60,8 +89,9 @@ static struct error *synthesize(char **arguments)
 
 int main(int count, char **arguments)
 {
-    struct error *error =
-        count == 5 ? synthesize(arguments) : error_new("usage: synthesize FROM TO SAMPLES THREADS");
+    struct error *error = count == 5 || count == 6
+                              ? synthesize(arguments)
+                              : error_new("usage: synthesize FROM TO SAMPLES THREADS [STACKS]");
     if (error)
         fprintf(stderr, "%s\n", error->message);
     return failed(error);

@@ -10,6 +10,7 @@
 #include "result/folder.h"
 #include "viewer/inquiry.h"
 
+#define MANY_SAMPLES 5000000
 #define PROGRESS_PERIOD (200 * MILLISECOND)
 
 struct reading {
@@ -51,6 +52,22 @@ static void close_results(struct reading *reading)
     error_destroy(TAKE(reading->failure));
 }
 
+/* A large profile that was only just built is smaller and quicker from the cache that it left. */
+static struct error *open_result(struct opened_result *result, const struct command_line *line,
+                                 const char *name)
+{
+    TRY(opened_result_init(result, line, name, OPEN_TO_READ));
+    struct profile *profile = &result->profile;
+    AUTO_FREE char *cache = result_path(profile->result, RESULT_CACHE);
+    if (profile->cache.bytes.size || profile->sample_nodes.count < MANY_SAMPLES ||
+        profile->status == RUN_RUNNING || !is_folder(name) || access(name, W_OK) != 0 ||
+        access(cache, R_OK) != 0)
+        return NULL;
+    opened_result_deinit(result);
+    return opened_result_init(result, &(struct command_line){.action = line->action}, name,
+                              OPEN_TO_READ);
+}
+
 static void open_results(struct reading *reading)
 {
     sem_t done;
@@ -62,7 +79,7 @@ static void open_results(struct reading *reading)
         if (reading->failure || inquiry->profile_count == COUNT_OF(reading->results))
             break;
         struct opened_result *result = &reading->results[inquiry->profile_count];
-        reading->failure = opened_result_init(result, reading->line, given->value, OPEN_TO_READ);
+        reading->failure = open_result(result, reading->line, given->value);
         inquiry->profiles[inquiry->profile_count++] = &result->profile;
     }
     inquiry->search_plan = &reading->results->plan;

@@ -1,96 +1,85 @@
 #include "query/branches.h"
 
-static uint32_t caller_slot(const struct view *view, size_t stack)
-{
-    return MIN(view->stacks.items[stack].parent, (uint32_t)view->stacks.count);
-}
-
 void stack_index_init(struct stack_index *index, const struct view *view, const uint32_t *numbers)
 {
-    size_t count = view->stacks.count;
+    uint32_t count = (uint32_t)view->stacks.count;
     *index = (struct stack_index){
         .view = view,
-        .function_of_stack = allocate(count, sizeof(uint32_t)),
-        .first_callee = allocate(count + 2, sizeof(uint32_t)),
-        .callees = allocate(count, sizeof(uint32_t)),
-        .total_times = view_total_times(view),
-        .scratch = allocate(count, sizeof(uint32_t)),
+        .count = count,
+        .stacks = allocate(count, sizeof *index->stacks),
+        .own_numbers = allocate(count, sizeof(uint32_t)),
+        .time_before = allocate(count + 1, sizeof(uint64_t)),
+
     };
-    for (uint32_t i = 0; i < count; i++) {
-        uint32_t function = view_leaf(view, i)->function;
-        index->function_of_stack[i] = numbers ? numbers[function] : function;
-        index->first_callee[caller_slot(view, i)]++;
-    }
-    for (size_t i = 1; i < count + 2; i++)
-        index->first_callee[i] += index->first_callee[i - 1];
+    /* The last is for the roots. `next` is first the number below, then the next free place. */
+    AUTO_FREE struct {
+        uint32_t place, next;
+    } *slots = allocate(count + 1, sizeof *slots);
     for (size_t i = count; i--;)
-        index->callees[--index->first_callee[caller_slot(view, i)]] = (uint32_t)i;
+        slots[MIN(view->stacks.items[i].parent, count)].next += slots[i].next + 1;
+    slots[count].place = NONE;
+    slots[count].next = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        __auto_type caller = &slots[MIN(view->stacks.items[i].parent, count)];
+        uint32_t place = caller->next, function = view_leaf(view, i)->function;
+        caller->next += slots[i].next + 1;
+        index->stacks[place] = (struct ordered_stack){numbers ? numbers[function] : function,
+                                                      caller->place, caller->next};
+        index->own_numbers[place] = i;
+        slots[i].place = place;
+        slots[i].next = place + 1;
+    }
+    stack_index_update(index);
 }
 
 void stack_index_update(struct stack_index *index)
 {
-    free(index->total_times);
-    index->total_times = view_total_times(index->view);
+    const uint64_t *self_times = index->view->self_times;
+    uint64_t time = 0;
+    for (size_t i = 0; i < index->count; i++)
+        index->time_before[i + 1] = time += self_times[index->own_numbers[i]];
 }
 
 void stack_index_deinit(struct stack_index *index)
 {
-    free(index->function_of_stack);
-    free(index->first_callee);
-    free(index->callees);
-    free(index->total_times);
-    free(index->scratch);
+    free(index->stacks);
+    free(index->own_numbers);
+    free(index->time_before);
+
     *index = (struct stack_index){0};
 }
 
-/* The stacks whose last function is marked, and no other. */
-static u32_vector outermost_calls(const struct stack_index *index, const bool *is_marked)
+static uint64_t self_time(const struct stack_index *index, uint32_t stack)
 {
-    const struct view *view = index->view;
-    AUTO_FREE bool *is_under = allocate(view->stacks.count + 1, sizeof *is_under);
-    u32_vector stacks = {0};
-    for (uint32_t i = 0; i < view->stacks.count; i++) {
-        bool above = is_under[caller_slot(view, i)];
-        is_under[i] = above | is_marked[index->function_of_stack[i]];
-        if (is_under[i] != above && index->total_times[i])
-            vector_push(&stacks, i);
-    }
-    return stacks;
+    return index->time_before[stack + 1] - index->time_before[stack];
+}
+
+static uint64_t total_time(const struct stack_index *index, uint32_t stack)
+{
+    return index->time_before[index->stacks[stack].end] - index->time_before[stack];
 }
 
 uint64_t time_under(const struct stack_index *index, const bool *is_marked)
 {
-    AUTO_VECTOR u32_vector stacks = outermost_calls(index, is_marked);
     uint64_t time = 0;
-    vector_for (stack, &stacks)
-        time += index->total_times[*stack];
+    for (uint32_t i = 0; i < index->count; i++) {
+        if (is_marked[index->stacks[i].function]) {
+            time += total_time(index, i);
+            i = index->stacks[i].end - 1;
+        }
+    }
     return time;
 }
 
 struct function_time *sum_functions(const struct stack_index *index, size_t function_count)
 {
     struct function_time *times = allocate(function_count, sizeof *times);
-    AUTO_FREE uint32_t *calls_above = allocate(function_count, sizeof *calls_above);
-    struct visit {
-        uint32_t function, next, end;
-    };
-    AUTO_VECTOR VECTOR(struct visit) callers = {0};
-    const uint32_t *roots = &index->first_callee[index->view->stacks.count];
-    for (struct visit at = {NONE, roots[0], roots[1]}; at.next < at.end || callers.count;) {
-        if (at.next == at.end) {
-            calls_above[at.function]--;
-            at = callers.items[--callers.count];
-            continue;
-        }
-        uint32_t stack = index->callees[at.next++], function = index->function_of_stack[stack];
-        uint64_t total = index->total_times[stack], self = index->view->self_times[stack];
-        times[function].self += self;
-        times[function].total += calls_above[function] ? 0 : total;
-        if (total == self)
-            continue;
-        calls_above[function]++;
-        vector_push(&callers, at);
-        at = (struct visit){function, index->first_callee[stack], index->first_callee[stack + 1]};
+    AUTO_FREE uint32_t *counted_up_to = allocate(function_count, sizeof *counted_up_to);
+    for (uint32_t i = 0; i < index->count; i++) {
+        struct ordered_stack stack = index->stacks[i];
+        times[stack.function].self += self_time(index, i);
+        times[stack.function].total += total_time(index, i) * (i >= counted_up_to[stack.function]);
+        counted_up_to[stack.function] = MAX(counted_up_to[stack.function], stack.end);
     }
     return times;
 }
@@ -120,25 +109,24 @@ static void add_member(const struct growth *growth, struct shoot *shoot, struct 
     const struct stack_index *index = &growth->indexes[member.side];
     shoot->branch.times[member.side] += member.time;
     if (!growth->request->goes_to_callers) {
-        shoot->branch.self_times[member.side] += index->view->self_times[member.stack];
+        shoot->branch.self_times[member.side] += self_time(index, member.stack);
         vector_push(&shoot->members, member);
         return;
     }
-    if (index->view->stacks.items[member.stack].parent == NONE)
+    if (index->stacks[member.stack].parent == NONE)
         shoot->branch.self_times[member.side] += member.time;
-    /* Stacks meet in their callers. What `scratch` says is checked, so it is never cleared. */
-    uint32_t *place = &index->scratch[member.stack];
-    struct member *same = *place < shoot->members.count ? &shoot->members.items[*place] : NULL;
-    if (same && same->stack == member.stack && same->side == member.side)
-        same->time += member.time;
+    /* Members are in depth-first order, so most stacks that meet in a caller are neighbours. */
+    struct member *last = shoot->members.count ? &vector_last(&shoot->members) : NULL;
+    if (last && last->stack == member.stack && last->side == member.side)
+        last->time += member.time;
     else
-        *place = vector_push(&shoot->members, member);
+        vector_push(&shoot->members, member);
 }
 
 /* With `only` other than NONE, no other function gets a child. */
 static void add_to_child(struct growth *growth, struct member member, uint32_t only)
 {
-    uint32_t function = growth->indexes[member.side].function_of_stack[member.stack];
+    uint32_t function = growth->indexes[member.side].stacks[member.stack].function;
     if (!member.time || (only != NONE && function != only))
         return;
     uint32_t *child = &growth->child_of_function[function];
@@ -164,22 +152,18 @@ static void split(struct growth *growth, struct shoot *shoot, uint32_t only)
     growth->children.count = 0;
     vector_for (member, &shoot->members) {
         const struct stack_index *index = &growth->indexes[member->side];
-        const struct view *view = index->view;
+        bool is_whole = member->stack == NONE;
+        uint32_t side = member->side;
         if (!growth->request->goes_to_callers) {
-            size_t slot = MIN(member->stack, view->stacks.count);
-            for (uint32_t i = index->first_callee[slot]; i < index->first_callee[slot + 1]; i++) {
-                uint32_t callee = index->callees[i];
-                add_to_child(growth,
-                             (struct member){callee, member->side, index->total_times[callee]},
-                             only);
-            }
-        } else if (member->stack == NONE) {
-            for (uint32_t i = 0; i < view->stacks.count; i++)
-                add_to_child(growth, (struct member){i, member->side, view->self_times[i]}, only);
-        } else if (view->stacks.items[member->stack].parent != NONE) {
-            struct member caller = *member;
-            caller.stack = view->stacks.items[member->stack].parent;
-            add_to_child(growth, caller, only);
+            uint32_t end = is_whole ? index->count : index->stacks[member->stack].end;
+            for (uint32_t i = is_whole ? 0 : member->stack + 1; i < end; i = index->stacks[i].end)
+                add_to_child(growth, (struct member){i, side, total_time(index, i)}, only);
+        } else if (is_whole) {
+            for (uint32_t i = 0; i < index->count; i++)
+                add_to_child(growth, (struct member){i, side, self_time(index, i)}, only);
+        } else if (index->stacks[member->stack].parent != NONE) {
+            uint32_t caller = index->stacks[member->stack].parent;
+            add_to_child(growth, (struct member){caller, side, member->time}, only);
         }
     }
     vector_deinit(&shoot->members);
@@ -195,7 +179,7 @@ static void follow(struct growth *growth, struct shoot *shoot, uint32_t function
                                     : (struct shoot){.branch.function = function};
 }
 
-static struct shoot find_start(struct growth *growth, size_t view_count, size_t function_count)
+static struct shoot find_start(struct growth *growth, size_t view_count)
 {
     const struct branch_request *request = growth->request;
     struct shoot shoot = {.branch.function = request->function};
@@ -207,11 +191,12 @@ static struct shoot find_start(struct growth *growth, size_t view_count, size_t 
             vector_push(&shoot.members, {NONE, side, 0});
             continue;
         }
-        AUTO_FREE bool *is_marked = allocate(function_count, sizeof *is_marked);
-        is_marked[request->function] = true;
-        AUTO_VECTOR u32_vector calls = outermost_calls(index, is_marked);
-        vector_for (call, &calls)
-            add_member(growth, &shoot, (struct member){*call, side, index->total_times[*call]});
+        for (uint32_t i = 0; i < index->count; i++) {
+            if (index->stacks[i].function == request->function) {
+                add_member(growth, &shoot, (struct member){i, side, total_time(index, i)});
+                i = index->stacks[i].end - 1;
+            }
+        }
     }
     if (is_whole && request->function != NONE)
         follow(growth, &shoot, request->function);
@@ -227,7 +212,7 @@ struct branches grow_branches(const struct stack_index *indexes, size_t view_cou
     AUTO_FREE uint32_t *child_of_function = allocate_indexes(function_count);
     struct growth growth = {indexes, request, child_of_function, {0}};
     AUTO_VECTOR shoot_list shoots = {0};
-    vector_push(&shoots, find_start(&growth, view_count, function_count));
+    vector_push(&shoots, find_start(&growth, view_count));
     double whole = (double)size_of(&shoots.items->branch);
     struct branches branches = {0};
     for (uint32_t i = 0; i < shoots.count; i++) {

@@ -6,14 +6,18 @@
 
 #include "query/view.h"
 
+/* In depth-first order, the stacks below one follow it up to `end`. */
+struct ordered_stack {
+    uint32_t function, parent, end;
+};
+
 /* What a view's trees are grown from. It lasts through changes of the filters. */
 struct stack_index {
     const struct view *view;
-    uint32_t *function_of_stack;
-    /* The callees of stack S start at callees[first_callee[S]]. The roots count as one more. */
-    uint32_t *first_callee, *callees;
-    uint64_t *total_times; /* by stack */
-    uint32_t *scratch;     /* by stack */
+    uint32_t count;
+    struct ordered_stack *stacks;
+    uint32_t *own_numbers; /* that the view has for them */
+    uint64_t *time_before; /* the self time of all earlier ones; there is one more of these */
 };
 
 /* `numbers` gives each function another number, to match a second view's; or it is NULL. */

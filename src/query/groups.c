@@ -1,6 +1,7 @@
 #include "query/groups.h"
 
 #include "base/parallel.h"
+#include "query/lanes.h"
 #include "query/sample_sums.h"
 
 /* Up to this many sums, an array is quicker than a hash table. */
@@ -99,11 +100,15 @@ static void sum_block(const struct summing *summing, struct sample_range range,
     uint32_t bin_count = work->bins.count;
     double bins_per_unit = (double)profile->run.time_unit / (double)work->bins.width;
     double first_bin = (double)work->bins.start / (double)work->bins.width;
+    /* A loop of its own lets the processor wait for many of these at once. */
+    uint32_t columns[SAMPLES_PER_BLOCK];
+    for (size_t i = range.first; i < range.end; i++)
+        columns[i - range.first] = summing->column_of_node[profile->sample_nodes.items[i]];
     for (size_t i = range.first; i < range.end; i++) {
         uint32_t time = profile->sample_times.items[i], thread = profile->sample_threads.items[i];
         if (time < view->first_time || time > view->last_time || !view->thread_is_shown[thread])
             continue;
-        uint32_t column = summing->column_of_node[profile->sample_nodes.items[i]];
+        uint32_t column = columns[i - range.first];
         uint64_t weight = view_sample_weight(view, i);
         if (column == NONE || !weight)
             continue;
@@ -121,7 +126,7 @@ static void sum_share(void *context, size_t share)
 {
     const struct summing *summing = context;
     const struct view *view = summing->grouping->view;
-    for (size_t block = share; block < sample_block_count(view); block += summing->shares)
+    for (size_t block = share; block < view->totals.block_count; block += summing->shares)
         sum_block(summing, samples_of_block(view, block, view->first_time, view->last_time),
                   summing->sums ? summing->sums + share * summing->size : NULL);
 }
@@ -142,6 +147,20 @@ static void add_samples(struct grouping *work)
         if (sums[i])
             add_time(work, (uint32_t)(i / width), cells.items[i % width], sums[i]);
     }
+}
+
+static void add_lanes(struct grouping *work)
+{
+    const struct view *view = work->view;
+    AUTO_FREE uint32_t *lanes = allocate(view->profile->threads.count, sizeof *lanes);
+    for (size_t i = 0; i < view->profile->threads.count; i++)
+        lanes[i] = view->thread_is_shown[i] ? work->threads.of_member[i] : NONE;
+    size_t count = work->threads.first_member.count;
+    AUTO_FREE struct lane_cell *cells = sum_lanes_in_filter(view->grid, lanes, count);
+    for (uint32_t lane = 0; lane < count; lane++)
+        for (uint32_t activity = 0; activity < ACTIVITY_COUNT; activity++)
+            if (cells[lane].by_activity[activity])
+                add_time(work, lane, activity, cells[lane].by_activity[activity]);
 }
 
 static void add_stacks(struct grouping *work)
@@ -173,7 +192,9 @@ struct groups group_samples_in_bins(const struct view *view, const struct key_li
         cells[i] =
             work.frames.of_member[view->stacks.items[i].frame] * ACTIVITY_COUNT + activities[i];
 
-    if (work.threads.first_member.count > 1 || bins.count > 1)
+    if (view->grid && work.frames.first_member.count == 1 && bins.count == 1)
+        add_lanes(&work);
+    else if (work.threads.first_member.count > 1 || bins.count > 1)
         add_samples(&work);
     else
         add_stacks(&work);

@@ -1,4 +1,5 @@
-/* CPU time over the run, for each thread or group of them. A view's time filter does not apply. */
+/* CPU time over the run, for each thread or group of them. A view's filter on time does not apply.
+ */
 #pragma once
 
 #include "query/groups.h"
@@ -10,7 +11,9 @@ struct lane_cell {
 /* Sums for every thread, which spare a pass over the samples for all but the closest look. */
 struct lane_grid {
     const struct view *view;
-    uint8_t *activity_of_node; /* ACTIVITY_COUNT if it is filtered out */
+    /* Two bits for each: an activity, or ACTIVITY_COUNT if it is filtered out. NULL if all are 0.
+     */
+    uint8_t *node_activities;
     struct time_bins bins;
     struct lane_cell *cells; /* by bin, then by thread */
     uint64_t *thread_times;
@@ -27,3 +30,6 @@ struct time_bins lane_bins(const struct lane_grid *grid, uint64_t begin, uint64_
 /* By bin, then by lane. A thread's lane may be NONE. The caller frees the cells. */
 struct lane_cell *sum_lanes(const struct lane_grid *grid, const uint32_t *lane_of_thread,
                             size_t lane_count, struct time_bins bins);
+/* The same for one bin, which is exactly the time that passes the view's filter. */
+struct lane_cell *sum_lanes_in_filter(const struct lane_grid *grid, const uint32_t *lane_of_thread,
+                                      size_t lane_count);

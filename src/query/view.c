@@ -1,13 +1,9 @@
 #include "query/view.h"
 
-#include "base/parallel.h"
 #include "query/keys.h"
 #include "query/loop_frames.h"
 #include "query/runtime.h"
 #include "query/sample_sums.h"
-
-#define LEAST_SAMPLES_PER_SHARE 200000
-#define SAMPLES_PER_SUM 8
 
 struct frame_range {
     uint32_t first, count; /* outermost first; with a count of 0, `first` stands in for them */
@@ -106,6 +102,14 @@ static bool passes_filters(const struct view *view, struct subject subject)
     return true;
 }
 
+bool filters_frames(const struct view_options *options)
+{
+    bool has_any = false;
+    vector_for (filter, &options->filters)
+        has_any |= !filter->key->is_of_thread;
+    return has_any;
+}
+
 static void apply_filters(struct view *view)
 {
     const struct profile *profile = view->profile;
@@ -117,10 +121,7 @@ static void apply_filters(struct view *view)
         view->thread_is_shown[i] = passes_filters(view, (struct subject){view, NULL, i});
     memcpy(view->stack_of_node, view->unfiltered_stack_of_node,
            profile->nodes.count * sizeof *view->stack_of_node);
-    bool filters_frames = false;
-    vector_for (filter, &options->filters)
-        filters_frames |= !filter->key->is_of_thread;
-    if (!filters_frames)
+    if (!filters_frames(options))
         return;
     AUTO_FREE bool *frame_is_shown = allocate(view->frames.count, sizeof *frame_is_shown);
     for (size_t i = 0; i < view->frames.count; i++)
@@ -159,10 +160,7 @@ void view_filter_again(struct view *view)
 
 size_t view_sample_shares(const struct view *view, size_t sums)
 {
-    size_t worthwhile = view->profile->sample_nodes.count /
-                        (LEAST_SAMPLES_PER_SHARE + sums * SAMPLES_PER_SUM),
-           width = parallel_width();
-    return MIN(MAX(worthwhile, 1), width);
+    return sample_shares(view->profile->sample_nodes.count, sums);
 }
 
 void view_init(struct view *view, const struct profile *profile, const struct view_options *options)
@@ -179,7 +177,9 @@ void view_init(struct view *view, const struct profile *profile, const struct vi
         add_loop_functions(view);
     add_stacks(view);
     view->self_times = allocate(view->stacks.count, sizeof *view->self_times);
-    sum_all_samples(view);
+    sample_totals_init(&view->totals, profile, options->counts_samples);
+    for (size_t i = 0; i < profile->nodes.count; i++)
+        view->unfiltered_time += view->totals.times[i];
     view_filter_again(view);
 }
 
@@ -189,8 +189,7 @@ void view_deinit(struct view *view)
     vector_deinit(&view->frames);
     vector_deinit(&view->stacks);
     free(view->unfiltered_stack_of_node);
-    free(view->whole_times);
-    free(view->blocks);
+    sample_totals_deinit(&view->totals);
     free(view->stack_of_node);
     free(view->thread_is_shown);
     free(view->self_times);

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "profile/profile.h"
+#include "profile/sample_totals.h"
 #include "query/loops.h"
 
 enum stack_mode {
@@ -38,6 +38,8 @@ struct view_options {
     uint64_t begin_time, end_time; /* an end of 0 is the end of the run */
 };
 
+bool filters_frames(const struct view_options *options);
+
 struct view_function {
     const char *name, *full_name, *mangled_name, *other_names, *label;
     uint32_t module, file, line;
@@ -65,8 +67,7 @@ struct view {
 
     /* What no filter changes. */
     uint32_t *unfiltered_stack_of_node;
-    uint64_t *whole_times; /* by node */
-    struct sample_block *blocks;
+    struct sample_totals totals;
 
     /* The samples that pass the filters. */
     uint32_t *stack_of_node; /* NONE if its samples are filtered out */
@@ -74,6 +75,8 @@ struct view {
     uint32_t first_time, last_time; /* in the profile's unit */
     uint64_t *self_times;           /* by stack */
     uint64_t total_time, unfiltered_time;
+
+    const struct lane_grid *grid; /* if a caller has one, it speeds up grouping by threads */
 
     struct found_loops loops;
     string_vector notices; /* of what could not be shown as asked */

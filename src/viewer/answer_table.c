@@ -150,7 +150,13 @@ struct error *answer_table(struct survey *survey, const json_t *question, json_t
     json_for(name, json_object_get(question, "keys")) if (request.keys.count < KEY_COUNT)
         TRY(key_find(json_string_value(name) ?: "", &request.keys.items[request.keys.count++]));
 
-    CLEANUP(table_deinit) struct table table = {.view = survey->views, .is_for_reading = true};
+    struct view views[2];
+    memcpy(views, survey->views, survey->view_count * sizeof *views);
+    if (request.keys.count && request.keys.items[0]->is_of_thread) {
+        views->grid = survey_grid(survey);
+        request.views = views;
+    }
+    CLEANUP(table_deinit) struct table table = {.view = request.views, .is_for_reading = true};
     TRY(build(&table, field_text(question, "report", ""), survey, &request));
     CLEANUP(arrangement_deinit) struct arrangement arrangement = request.arrangement;
     /* The page keeps its order when it goes to a grouping that lacks the column. */

@@ -1,8 +1,10 @@
 #include "base/sort.h"
 #include "report/columns.h"
+#include "report/loop_columns.h"
 #include "viewer/answers.h"
 
 #define FIELD_SELF FIRST_OWN_FIELD
+#define FIELD_LOOP (FIELD_SELF + 1)
 
 struct row {
     uint64_t order;
@@ -18,6 +20,8 @@ struct rows {
 static struct value cell(const struct table *table, size_t index, int field)
 {
     const struct row *row = &((const struct rows *)table->data)->items[index];
+    if (field >= FIELD_LOOP)
+        return loop_cell(table->view, row->function, field - FIELD_LOOP);
     if (field == FIELD_SELF)
         return time_value(row->times.self);
     return field >= FIELD_TIME ? time_cell(table, row->times.total, field)
@@ -39,5 +43,8 @@ struct error *build_function_list(struct table *table, struct survey *survey)
     table_add_column(table, "Total Time", FIELD_TIME, 0);
     table_add_column(table, "Self Time", FIELD_SELF, 0);
     table_add_column(table, "Module", KEY_MODULE, 0);
+    table_add_column(table, "Start Address", KEY_START_ADDRESS, COLUMN_DETAIL);
+    if (table->view->options->loop_mode != LOOPS_HIDDEN)
+        add_loop_columns(table, FIELD_LOOP);
     return NULL;
 }

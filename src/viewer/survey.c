@@ -7,7 +7,8 @@ void survey_deinit(struct survey *survey)
     for (size_t i = 0; i < COUNT_OF(survey->indexes); i++)
         stack_index_deinit(&survey->indexes[i]);
     free(survey->function_times);
-    lane_grid_deinit(&survey->grid);
+    lane_grid_deinit(&survey->plain_grid);
+    lane_grid_deinit(&survey->filtered_grid);
 }
 
 void survey_note_filters(struct survey *survey, bool frames_have_changed)
@@ -15,7 +16,7 @@ void survey_note_filters(struct survey *survey, bool frames_have_changed)
     survey->indexes_are_stale = true;
     free(TAKE(survey->function_times));
     if (frames_have_changed)
-        lane_grid_deinit(&survey->grid);
+        lane_grid_deinit(&survey->filtered_grid);
 }
 
 const struct stack_index *survey_indexes(struct survey *survey)
@@ -45,9 +46,11 @@ const struct function_time *survey_function_times(struct survey *survey)
 
 const struct lane_grid *survey_grid(struct survey *survey)
 {
-    if (!survey->grid.view)
-        lane_grid_init(&survey->grid, survey->views);
-    return &survey->grid;
+    struct lane_grid *grid =
+        filters_frames(survey->views->options) ? &survey->filtered_grid : &survey->plain_grid;
+    if (!grid->view)
+        lane_grid_init(grid, survey->views);
+    return grid;
 }
 
 size_t survey_function_count(const struct survey *survey)

@@ -14,7 +14,7 @@ struct survey {
     struct stack_index indexes[2];
     bool indexes_are_stale;
     struct function_time *function_times;
-    struct lane_grid grid;
+    struct lane_grid plain_grid, filtered_grid; /* without filters on frames, and with them */
 };
 
 void survey_deinit(struct survey *survey);

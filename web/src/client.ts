@@ -1,5 +1,5 @@
 // Asks the server, or an exported page's stored answers.
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { type Answer, type Ask, isLive, type Question } from "./protocol";
 import { Store, useStore } from "./store";
 import { storedAnswer } from "./stored";
@@ -73,7 +73,7 @@ export function useAnswer<A extends Ask>(ask: A, question: Question<A> | null): 
   const key = question && keyOf(ask, question);
   const [reply, setReply] = useState<Omit<Reply<A>, "isCurrent"> & { key?: string }>({});
   const isAsking = useRef(false);
-  useEffect(() => {
+  useLayoutEffect(() => {
     if (!question || !key || reply.key === key || isAsking.current) return;
     isAsking.current = true;
     void request(ask, question)

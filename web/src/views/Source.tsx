@@ -60,8 +60,8 @@ function Loops({ name, onChoose }: { name: FunctionName; onChoose: (address: str
   const { results, scope } = usePlace().about;
   const { answer } = useAnswer("table", {
     ...{ results, scope: { ...scope, loopMode: LOOP_MODES.indexOf("loop-and-function") } },
-    ...{ report: "hotspots", search: ` in ${name.label}]`, details: ["Start Address"] },
-    ...{ sort: "Total Time", descending: true, limit: 8 },
+    ...{ report: "functions", search: ` in ${name.label}]`, details: ["Start Address"] },
+    limit: 8,
   });
   const loops = answer
     ? tableRows(answer).filter((row) => !name.module || row.function?.module === name.module)
