@@ -5,15 +5,17 @@
 #include "base/cursor.h"
 #include "base/parallel.h"
 #include "base/text.h"
+#include "profile/sample_totals.h"
 #include "result/folder.h"
 
 /* Raise it when the columns, or the way that they are worked out, change. */
-#define CACHE_VERSION 2
+#define CACHE_VERSION 3
 /* Below this many rows, building takes a few milliseconds. */
 #define LEAST_CACHED_ROWS 200000
 
 #define COUNT_ONE(name) +1 // NOLINT(bugprone-macro-parentheses)
-#define COLUMN_COUNT (0 PROFILE_COLUMNS(COUNT_ONE))
+/* The last is that of the totals. */
+#define COLUMN_COUNT (1 PROFILE_COLUMNS(COUNT_ONE))
 
 /* The columns follow it, each padded to 8 bytes. */
 struct cache_header {
@@ -49,7 +51,8 @@ void profile_cache_save(const struct profile *profile, const char *result, uint6
         return;
 #define COLUMN_BYTES(name)                                                                         \
     {(const uint8_t *)profile->name.items, profile->name.count * sizeof *profile->name.items},
-    struct bytes columns[] = {PROFILE_COLUMNS(COLUMN_BYTES)};
+    struct bytes columns[] = {PROFILE_COLUMNS(COLUMN_BYTES) sample_totals_to_store(profile)};
+    AUTO_FREE const uint8_t *totals = columns[COLUMN_COUNT - 1].data;
     struct cache_header header = {.key = key, .run = profile->run};
     struct bytes parts[1 + 2 * COLUMN_COUNT] = {{(const uint8_t *)&header, sizeof header}};
     static const uint8_t zeros[sizeof(uint64_t)];
@@ -201,6 +204,7 @@ static bool adopt_columns(struct profile *profile, uint64_t key)
     profile->name.items = (void *)column->data;                                                    \
     profile->name.count = column++->size / sizeof *profile->name.items;
     PROFILE_COLUMNS(ADOPT_COLUMN)
+    profile->stored_totals = *column;
     profile->run = header->run;
     if (!in.overrun)
         parallel_for(COLUMN_COUNT + 4, verify_part, &work);

@@ -132,7 +132,8 @@ struct profile {
     char *result;
     struct run_facts facts;
     enum run_status status;
-    struct mapped_file cache; /* if the columns are in it */
+    struct mapped_file cache;   /* if the columns are in it */
+    struct bytes stored_totals; /* there too; see sample_totals.h */
 };
 
 #define SERIES_COLUMN(X, name, ...) X(series[SERIES_##name])

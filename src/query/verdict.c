@@ -47,9 +47,11 @@ static void tally(struct review *review)
     AUTO_FREE struct {
         uint64_t time, samples;
     } *sums = allocate(profile->nodes.count, sizeof *sums);
-    for (size_t i = 0; i < profile->sample_nodes.count; i++) {
-        sums[profile->sample_nodes.items[i]].time += profile->sample_weights.items[i];
-        sums[profile->sample_nodes.items[i]].samples += i < profile->run.sample_count;
+    CLEANUP(sample_totals_deinit) struct sample_totals totals;
+    sample_totals_init(&totals, profile, false);
+    for (size_t i = 0; i < profile->nodes.count; i++) {
+        sums[i].time = totals.times[i];
+        sums[i].samples = totals.samples[i];
     }
     struct module_tally *modules = vector_extend(&review->modules, profile->modules.count);
     for (uint32_t i = 0; i < profile->modules.count; i++)
