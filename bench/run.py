@@ -6,6 +6,7 @@ from pathlib import Path
 
 import agent
 import answering
+import cluster
 import collecting
 import error_bars
 import reading
@@ -21,6 +22,8 @@ SECTIONS = {
     "agent": agent.in_process,
     "dwarf": reading.large_binary,
     "samples": reading.many_samples,
+    "job": cluster.job_cost,
+    "ranks": cluster.merging,
     "errors": error_bars.experiment,
 }
 
