@@ -6,7 +6,7 @@ PYTEST = $(PYTHON) -B -m pytest -q tests/e2e $(TESTS)
 # Sampling is statistical, and a shared machine has outliers: a test must fail twice to fail.
 end_to_end = $(PYTEST) --cache-clear $(1) || $(PYTEST) --last-failed $(1)
 
-C_FILES = $(shell find src tests bench examples -name '*.[ch]' -o -name '*.cpp')
+C_FILES = $(shell find src include tests bench examples -name '*.[ch]' -o -name '*.cpp')
 
 .PHONY: all demo test sanitize lint format bench install clean
 

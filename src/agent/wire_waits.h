@@ -77,7 +77,9 @@ struct wait_queue {
 struct wire_region {
     uint64_t place, begin;
     uint64_t imbalance, lock_time;
-    uint32_t threads, is_nested;
+    uint32_t threads;
+    uint16_t is_nested, is_at_body;
+    char function[128]; /* the enclosing one, or empty */
 };
 
 struct wire_waits {

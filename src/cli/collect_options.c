@@ -70,6 +70,7 @@ static struct error *read_knob(const char *setting, struct collect_request *requ
     /* Stacks and loops are always there, and the rest means nothing here. */
     AUTO_FREE char *name = string_copy_part(setting, strcspn(setting, "="));
     if (!is_one_of(name,
+                   "enable-user-tasks|enable-user-sync|sampling-and-waits|analyze-openmp|"
                    "accurate-cpu-time-detection|enable-stack-collection|stack-size|analyze-loops|"
                    "enable-characterization-insights|collection-detail|event-mode"))
         return error_new(
@@ -108,6 +109,10 @@ static struct error *read_target(const struct command_line *line, struct collect
     if (request->has_cpu_mask)
         TRY(read_cpu_mask(mask, &request->cpu_mask));
 
+    if (request->follows_waits && (request->is_system_wide || request->has_cpu_mask))
+        return error_new("the threading analysis follows one program's threads, on every "
+                         "CPU.\nLeave out --analyze-system and --cpu-mask.");
+
     int targets = (id > 0) + (name != NULL) + (request->arguments != NULL);
     if (targets > 1)
         return error_new("there is more than one target.\nGive a program to run, or --target-pid, "
@@ -130,6 +135,20 @@ static struct error *read_seconds(const struct command_line *line, enum option_i
     if (!same_word(option_value(line, id) ?: "", "unlimited"))
         TRY(option_number(line, id, 0, LONGEST_TIME_SECONDS, &seconds));
     *time = (uint64_t)(seconds * (double)SECOND);
+    return NULL;
+}
+
+struct error *read_frame_thresholds(const struct command_line *line, uint64_t *slow_time,
+                                    uint64_t *fast_time)
+{
+    double slow = 0, fast = 0;
+    TRY(option_number(line, OPTION_SLOW_FRAMES, 0.001, 1e6, &slow));
+    TRY(option_number(line, OPTION_FAST_FRAMES, 0.001, 1e6, &fast));
+    if (fast && slow > fast)
+        return error_new("--slow-frames-threshold is above --fast-frames-threshold.\nBoth are "
+                         "frames a second, such as 40 and 100.");
+    *slow_time = slow ? (uint64_t)((double)SECOND / slow) : 0;
+    *fast_time = fast ? (uint64_t)((double)SECOND / fast) : 0;
     return NULL;
 }
 
@@ -161,6 +180,7 @@ struct error *read_collect_settings(const struct command_line *line,
     TRY(read_type(line->operand, request));
     for_each_value (given, line, OPTION_KNOB)
         TRY(read_knob(given->value, request));
+    TRY(read_frame_thresholds(line, &request->slow_frame_time, &request->fast_frame_time));
     return read_extent(line, request);
 }
 

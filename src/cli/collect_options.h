@@ -21,3 +21,7 @@ MUST_CHECK struct error *read_collect_settings(const struct command_line *line,
                                                struct collect_request *request);
 /* Whether names are to be looked up when the collection ends. */
 bool finalizes_at_once(const struct command_line *line);
+
+/* Each stays 0 unless it is given. */
+MUST_CHECK struct error *read_frame_thresholds(const struct command_line *line, uint64_t *slow_time,
+                                               uint64_t *fast_time);

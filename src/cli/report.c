@@ -1,5 +1,6 @@
 #include "base/clock.h"
 #include "base/text.h"
+#include "cli/collect_options.h"
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/query_options.h"
@@ -163,6 +164,8 @@ static struct error *read_command(const struct command_line *line, struct report
     TRY(option_choice(line, OPTION_FORMAT, &command->format));
     TRY(option_number(line, OPTION_REPORT_WIDTH, 0, UINT16_MAX, &command->width));
     TRY(option_number(line, OPTION_FAIL_IF_SLOWER, 0, 1e6, &command->slowdown_limit));
+    TRY(read_frame_thresholds(line, &command->request.slow_frame_time,
+                              &command->request.fast_frame_time));
     TRY(read_results(line, command));
     return read_source_object(line, command);
 }
@@ -182,7 +185,8 @@ static struct error *write_report(const struct command_line *line, struct report
     for (size_t i = 0; i < command->request.view_count; i++) {
         TRY(opened_result_init(&command->results[i], line, command->names[i], OPEN_TO_READ));
         view_init(&command->views[i], &command->results[i].profile, &command->view_options);
-        mention_view_notices(&command->views[i]);
+        if (!command->type->takes_wait_keys)
+            mention_view_notices(&command->views[i]);
         if (command->type->build)
             mention_if_partial(&command->results[i].profile);
     }

@@ -165,6 +165,7 @@ static void decode_region(struct agent_decoder *decoder, const struct agent_mess
     uint64_t end = pipeline->tasks.now,
              begin = MIN(subtract_or_zero(region.begin, pipeline->origin), end);
     uint64_t span = end - begin, most = span * region.threads;
+    region.function[sizeof region.function - 1] = '\0';
     if (!region.is_nested)
         thread->waits.region_place = 0;
     if (region.threads && !pipeline->waits.is_paused)
@@ -172,7 +173,8 @@ static void decode_region(struct agent_decoder *decoder, const struct agent_mess
             &pipeline->rows, SERIES_REGIONS,
             &(struct region_row){begin, span, tasks_record_id(&pipeline->tasks, thread),
                                  stack_tree_place(&pipeline->stacks, thread->process, region.place),
-                                 region.threads, region.is_nested != 0, span, 1,
+                                 recorder_text(&pipeline->recorder, region.function),
+                                 region.is_at_body, region.threads, region.is_nested != 0, span, 1,
                                  MIN(region.imbalance, most), MIN(region.lock_time, most)});
 }
 

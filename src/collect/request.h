@@ -32,7 +32,8 @@ struct collect_request {
     bool has_cpu_mask;
     cpu_set_t cpu_mask;
 
-    const char *unwind_tables; /* the path of a pack; or NULL */
+    uint64_t slow_frame_time, fast_frame_time; /* 0 for the usual */
+    const char *unwind_tables;                 /* the path of a pack; or NULL */
     bool spares_memory;
 
     enum sampler_choice sampler;

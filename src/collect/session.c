@@ -280,6 +280,8 @@ struct error *session_init(struct session *session, const struct collect_request
         .kernel_sampled = source->kernel_sampled,
         .stack_copy_size = source->stack_copy_size,
         .kept_time = request->kept_time,
+        .slow_frame_time = request->slow_frame_time,
+        .fast_frame_time = request->fast_frame_time,
     };
     machine_describe(&facts, &strings);
     liveness_describe_self(&facts, &strings);

@@ -195,7 +195,7 @@ static void share_out(const struct wait_log *log, const struct ended_wait *wait,
     }
     struct release last = wait->last;
     bool is_holder_now = row->outcome == WAIT_UNFINISHED;
-    if (last.thread != NONE && last.thread != row->thread &&
+    if (last.thread != NONE && (is_holder_now || last.thread != row->thread) &&
         (!shares->count || is_holder_now || last.time > shares->until)) {
         last.node = node_of_like_release(object, &last);
         if (!is_lock(row->kind))

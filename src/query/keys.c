@@ -9,24 +9,35 @@
      KEY_BIT(KEY_START_ADDRESS))
 
 const struct group_key group_keys[KEY_COUNT] = {
-    [KEY_FUNCTION] = {"function", "Function", false, OF_FUNCTION},
-    [KEY_FULL_NAME] = {"function-full", "Function (Full)", false, OF_FUNCTION},
-    [KEY_MANGLED_NAME] = {"function-mangled", "Function (Mangled)", false, OF_FUNCTION},
-    [KEY_START_ADDRESS] = {"function-start-address", "Start Address", false, OF_FUNCTION},
-    [KEY_MODULE] = {"module", "Module", false, KEY_BIT(KEY_MODULE_PATH)},
-    [KEY_MODULE_PATH] = {"module-path", "Module Path", false, KEY_BIT(KEY_MODULE)},
-    [KEY_SOURCE_FILE] = {"source-file", "Source File", false, KEY_BIT(KEY_SOURCE_PATH)},
-    [KEY_SOURCE_PATH] = {"source-file-path", "Source File Path", false, KEY_BIT(KEY_SOURCE_FILE)},
-    [KEY_SOURCE_LINE] = {"source-line", "Source Line", false, KEY_BIT(KEY_SOURCE_FILE)},
+    [KEY_FUNCTION] = {"function", "Function", false, .details = OF_FUNCTION},
+    [KEY_FULL_NAME] = {"function-full", "Function (Full)", false, .details = OF_FUNCTION},
+    [KEY_MANGLED_NAME] = {"function-mangled", "Function (Mangled)", false, .details = OF_FUNCTION},
+    [KEY_START_ADDRESS] = {"function-start-address", "Start Address", false,
+                           .details = OF_FUNCTION},
+    [KEY_MODULE] = {"module", "Module", false, .details = KEY_BIT(KEY_MODULE_PATH)},
+    [KEY_MODULE_PATH] = {"module-path", "Module Path", false, .details = KEY_BIT(KEY_MODULE)},
+    [KEY_SOURCE_FILE] = {"source-file", "Source File", false, .details = KEY_BIT(KEY_SOURCE_PATH)},
+    [KEY_SOURCE_PATH] = {"source-file-path", "Source File Path", false,
+                         .details = KEY_BIT(KEY_SOURCE_FILE)},
+    [KEY_SOURCE_LINE] = {"source-line", "Source Line", false, .details = KEY_BIT(KEY_SOURCE_FILE)},
     [KEY_ADDRESS] = {"address", "Address", false,
-                     KEY_BIT(KEY_MODULE) | KEY_BIT(KEY_FUNCTION) | KEY_BIT(KEY_SOURCE_FILE) |
-                         KEY_BIT(KEY_SOURCE_LINE)},
-    [KEY_THREAD] = {"thread", "Thread", true, KEY_BIT(KEY_THREAD_ID) | KEY_BIT(KEY_PROCESS_ID)},
-    [KEY_THREAD_ID] = {"thread-id", "TID", true, KEY_BIT(KEY_THREAD) | KEY_BIT(KEY_PROCESS_ID)},
-    [KEY_PROCESS] = {"process", "Process", true, KEY_BIT(KEY_PROCESS_ID)},
-    [KEY_PROCESS_ID] = {"process-id", "PID", true, 0},
-    [KEY_RANK] = {"rank", "Rank", true, 0},
-    [KEY_HOST] = {"host", "Host", true, 0},
+                     .details = KEY_BIT(KEY_MODULE) | KEY_BIT(KEY_FUNCTION) |
+                                KEY_BIT(KEY_SOURCE_FILE) | KEY_BIT(KEY_SOURCE_LINE)},
+    [KEY_THREAD] = {"thread", "Thread", true,
+                    .details = KEY_BIT(KEY_THREAD_ID) | KEY_BIT(KEY_PROCESS_ID)},
+    [KEY_THREAD_ID] = {"thread-id", "TID", true,
+                       .details = KEY_BIT(KEY_THREAD) | KEY_BIT(KEY_PROCESS_ID)},
+    [KEY_PROCESS] = {"process", "Process", true, .details = KEY_BIT(KEY_PROCESS_ID)},
+    [KEY_PROCESS_ID] = {"process-id", "PID", true, .details = 0},
+    [KEY_RANK] = {"rank", "Rank", true, .details = 0},
+    [KEY_HOST] = {"host", "Host", true, .details = 0},
+    [KEY_TASK] = {"task", "Task", true, .details = 0},
+    [KEY_SYNC_OBJECT] = {"sync-object", "Sync Object", .is_of_wait = true},
+    [KEY_WAIT_TYPE] = {"wait-type", "Wait Type", .is_of_wait = true},
+    [KEY_HOLDER] = {"holder", "Holder", .is_of_wait = true},
+    [KEY_HOLDER_THREAD] = {"holder-thread", "Holder Thread", .is_of_wait = true},
+    [KEY_STACK] = {"callstack", "Function Stack", .is_of_wait = true},
+    [KEY_HOLDER_STACK] = {"holder-stack", "Holder Stack", .is_of_wait = true},
 };
 
 struct error *key_find(const char *name, const struct group_key **key)
@@ -85,6 +96,8 @@ uint64_t key_identity(const struct group_key *key, struct subject subject)
         return process_of(subject)->rank;
     case KEY_HOST:
         return process_of(subject)->host;
+    case KEY_TASK:
+        return thread_of(subject)->marked_task;
     default:
         return subject.frame->function;
     }
@@ -135,7 +148,8 @@ struct value key_value(const struct group_key *key, struct subject subject)
     case KEY_ADDRESS:
         return address_or_unknown(address_of(subject));
     case KEY_THREAD: {
-        const char *name = profile_text(profile, thread_of(subject)->name);
+        const char *name =
+            profile_text(profile, profile->threads.items[thread_of(subject)->plain].name);
         int length = snprintf(thread_label, sizeof thread_label, "%s (TID: %u)", name,
                               thread_of(subject)->tid);
         return text_value(
@@ -150,6 +164,10 @@ struct value key_value(const struct group_key *key, struct subject subject)
     case KEY_RANK:
         return process_of(subject)->rank == NONE ? UNKNOWN_VALUE
                                                  : count_value(process_of(subject)->rank);
+    case KEY_TASK:
+        return text_value(thread_of(subject)->marked_task
+                              ? profile_text(profile, thread_of(subject)->marked_task)
+                              : "[Outside any task]");
     case KEY_HOST:
         return text_or_unknown(profile_text(profile, process_of(subject)->host));
     default:
@@ -183,6 +201,8 @@ static bool is_other_name(const struct view_function *function, const char *text
 
 bool key_matches(const struct group_key *key, struct subject subject, const char *text)
 {
+    if (key->is_of_wait)
+        return false;
     if (value_is(key_id_of(key), subject, text))
         return true;
     switch (key_id_of(key)) {

@@ -29,6 +29,13 @@ enum key_id {
     KEY_PROCESS_ID,
     KEY_RANK,
     KEY_HOST,
+    KEY_TASK,
+    KEY_SYNC_OBJECT,
+    KEY_WAIT_TYPE,
+    KEY_HOLDER,
+    KEY_HOLDER_THREAD,
+    KEY_STACK,
+    KEY_HOLDER_STACK,
     KEY_COUNT,
 };
 
@@ -38,6 +45,7 @@ struct group_key {
     const char *name, *title;
     bool is_of_thread;
     unsigned details; /* other keys that this one settles, and that its rows show */
+    bool is_of_wait;  /* it means nothing for a sample, and matches none */
 };
 
 extern const struct group_key group_keys[KEY_COUNT];
@@ -45,6 +53,12 @@ extern const struct group_key group_keys[KEY_COUNT];
 static inline enum key_id key_id_of(const struct group_key *key)
 {
     return (enum key_id)(key - group_keys);
+}
+
+/* Wanted values of one key are alternatives. Every other filter must hold. */
+static inline bool is_alternative(const struct filter *filter, const struct filter *other)
+{
+    return other == filter || (!filter->excludes && !other->excludes && other->key == filter->key);
 }
 
 /* By name or title, in any letter case. */

@@ -5,6 +5,9 @@
 
 /* System code does what its caller does. */
 #define AS_ITS_CALLER ACTIVITY_COUNT
+/* Distributions strip their runtimes. Outside their named entry points, those only wait for work.
+ */
+#define NAMELESS_IN_RUNTIME (ACTIVITY_COUNT + 1)
 
 static bool is_library(const char *file_name, const char *const *stems, size_t count)
 {
@@ -22,9 +25,9 @@ static bool is_threading_runtime(const struct profile *profile, const struct pro
 
 bool is_system_module(const struct profile *profile, const struct profile_module *module)
 {
-    static const char *const stems[] = {"ld",         "libc",   "libm",      "libmvec",
-                                        "libpthread", "libdl",  "librt",     "libgcc_s",
-                                        "libstdc++",  "libc++", "libc++abi", "libgfortran"};
+    static const char *const stems[] = {
+        "ld",       "libc",      "libm",   "libmvec",  "libpthread", "libdl",      "librt",
+        "libgcc_s", "libstdc++", "libc++", "libdwell", "libc++abi",  "libgfortran"};
     const char *name = profile_text(profile, module->name);
     return module->kind == MODULE_KERNEL || module->kind == MODULE_VDSO ||
            (strstr(name, ".so") && is_library(name, stems, COUNT_OF(stems))) ||
@@ -38,10 +41,18 @@ static uint8_t classify_function(const struct view_function *function, uint8_t b
         return ACTIVITY_SPIN;
     if (by_module != ACTIVITY_OVERHEAD)
         return by_module;
+    if (function->kind != FUNCTION_NAMED)
+        return NAMELESS_IN_RUNTIME;
     for (size_t i = 0; i < COUNT_OF(runtime_waits); i++)
         if (strcasestr(function->name, runtime_waits[i]))
             return ACTIVITY_SPIN;
     return ACTIVITY_OVERHEAD;
+}
+
+static bool opens_region(const struct view_function *function)
+{
+    return starts_with(function->name, "GOMP_parallel") ||
+           starts_with(function->name, "GOMP_loop_end") || strstr(function->name, "_fork_call");
 }
 
 uint8_t *classify_stacks(const struct view *view)
@@ -64,6 +75,11 @@ uint8_t *classify_stacks(const struct view *view)
         uint32_t parent = view->stacks.items[i].parent;
         uint8_t own = by_function[view_leaf(view, i)->function];
         uint8_t above = parent == NONE ? ACTIVITY_EFFECTIVE : activities[parent];
+        if (own == NAMELESS_IN_RUNTIME)
+            own = above == ACTIVITY_OVERHEAD &&
+                          !opens_region(view_function_of(view, view_leaf(view, parent)))
+                      ? ACTIVITY_OVERHEAD
+                      : ACTIVITY_SPIN;
         bool inherits =
             own == AS_ITS_CALLER || (own == ACTIVITY_OVERHEAD && above == ACTIVITY_SPIN);
         activities[i] = inherits ? above : own;

@@ -199,6 +199,13 @@ static void review_unsampled_time(struct review *review)
             "They came faster than the collector could read. Code that they named may be "
             "[unknown].",
             "Allow larger buffers, then collect again: ulimit -l 65536");
+    if (progress->lost_wait_events)
+        add(review,
+            SAY(review, "%" PRIu64 " waits, switches or marks were lost.",
+                progress->lost_wait_events),
+            "They came faster than the collector could read. Lost waits count as blocked for "
+            "another reason, and lost marks are missing from the counts.",
+            "Leave a CPU free for the collector, or mark larger tasks.");
     if (is_notable(review, times[FUNCTION_KERNEL]) && !profile->facts.kernel_sampled)
         add(review,
             SAY(review, "[kernel] (%s) has no functions or callers.",
@@ -266,8 +273,11 @@ static const char *remedy_for_cut(struct review *review)
 {
     if (is_in_process(review))
         return NULL;
-    return SAY(review, "The in-process sampler follows deep stacks: %s",
-               collect_with(review, "sampling-mode=sw"));
+    return SAY(
+        review,
+        "Dwell follows deep stacks, a few samples after they appear, in a dynamically linked "
+        "program that it starts on Linux 5.13 or later. Otherwise, or for brief bursts: %s",
+        collect_with(review, "sampling-mode=sw"));
 }
 
 static void review_stacks(struct review *review)

@@ -41,6 +41,21 @@ static void write_remedy(struct output *output, const char *remedy)
     }
 }
 
+static void write_findings(struct output *output, const struct findings *findings)
+{
+    if (!findings->list.count)
+        return;
+    output_end_line(output);
+    write_heading(output, "Findings");
+    vector_for (finding, &findings->list) {
+        output_paragraph(output, "    ", finding->text);
+        AUTO_FREE char *details = finding->details ? string_copy(finding->details) : NULL;
+        for (char *rest = details, *line; (line = strsep(&rest, "\n"));)
+            output_paragraph(output, *line == ' ' ? "            " : "        ",
+                             line + strspn(line, " "));
+    }
+}
+
 static void write_text(struct output *output, const struct summary *summary)
 {
     vector_for (metric, &summary->metrics) {
@@ -49,6 +64,8 @@ static void write_text(struct output *output, const struct summary *summary)
         if (!metric->level && metric != summary->metrics.items)
             output_end_line(output);
         write_text_metric(output, metric);
+        if (metric->precedes_hotspots)
+            write_findings(output, &summary->findings);
         if (metric->precedes_hotspots && summary->hotspots.row_count) {
             output_end_line(output);
             write_heading(output, HOTSPOTS_TITLE);
@@ -88,6 +105,14 @@ static void write_csv(struct output *output, const struct summary *summary)
             render_csv_rows(output, &summary->hotspots, level);
         }
     }
+    vector_for (finding, &summary->findings.list) {
+        write_csv_row(output, count_value(0), "Finding", text_value(finding->text));
+        write_csv_row(output, count_value(1), "Time at Stake", time_value(finding->time));
+        CLEANUP(string_vector_deinit)
+        string_vector details = text_split(finding->details ?: "", "\n");
+        vector_for (line, &details)
+            write_csv_row(output, count_value(1), "Detail", text_value(*line));
+    }
     vector_for (shortfall, &summary->verdict.shortfalls) {
         write_csv_row(output, count_value(1), "Shortfall", text_value(shortfall->what));
         write_csv_row(output, count_value(2), "Cause", text_value(shortfall->cause));
@@ -111,6 +136,12 @@ static void write_json(struct output *output, const struct summary *summary)
     vector_for (shortfall, &summary->verdict.shortfalls)
         json_array_append_new(shortfalls, json_pack("{ss ss ss?}", "what", shortfall->what, "cause",
                                                     shortfall->cause, "remedy", shortfall->remedy));
+    json_t *findings = json_array();
+    vector_for (finding, &summary->findings.list)
+        json_array_append_new(findings, json_pack("{ss ss? so}", "text", finding->text, "details",
+                                                  finding->details, "seconds",
+                                                  json_from_value(time_value(finding->time))));
+    json_object_set_new(root, "findings", findings);
     json_t *marks = json_array();
     vector_for (mark, &summary->hotspots.view->profile->marks)
         json_array_append_new(marks, json_from_value(time_value(*mark)));

@@ -1,8 +1,11 @@
 #include "report/reports.h"
 
 #include "base/text.h"
+#include "query/regions.h"
+#include "query/waits.h"
 #include "report/job_reports.h"
 #include "report/render.h"
+#include "report/threading_reports.h"
 
 #define ROWS_ON_A_SCREEN 30
 
@@ -20,6 +23,21 @@ const struct report_type report_types[] = {
     {"callstacks", "Each function's time, by the stack that led to it", .build = build_callstacks},
     {"gprof-cc", "Each function with its callers and callees", .build = build_gprof_cc},
     {"timeline", "CPU time over the run", build_timeline, .can_group = true},
+    {"waits", "Who waited, on what, and who held it", build_waits, .can_group = true,
+     .takes_wait_keys = true, .applies = has_waits},
+    {"threads", "Each thread's life: running, spinning, preempted and blocked", build_threads,
+     .applies = has_waits},
+    {"concurrency", "How many threads were busy, and what ran while CPUs were idle",
+     build_concurrency, .can_group = true},
+    {"critical-path", "The functions and locks that decided the elapsed time", build_critical_path,
+     .can_group = true, .takes_wait_keys = true, .applies = has_waits},
+    {"openmp", "Parallel regions, their imbalance, and what mending it would gain", build_openmp,
+     .applies = has_regions},
+    {"tasks", "The tasks and events that the program marked", build_tasks,
+     .applies = has_marked_tasks},
+    {"frames", "Its slow, good and fast frames, and the hotspots of the slow", build_frames,
+     .can_group = true, .applies = has_marked_frames},
+    {"counters", "The values of its counters", build_counters, .applies = has_marked_counters},
     {"ranks", "Each MPI rank's time, in MPI and outside it", build_ranks, .applies = has_ranks},
     {"imbalance", "Each function's least, mean and most time over the ranks", build_imbalance,
      .can_group = true, .applies = has_ranks},
@@ -56,6 +74,14 @@ static void write_warnings(struct output *output, const struct table *table,
     }
 }
 
+static struct error *check_key(const struct report_type *type, const struct group_key *key)
+{
+    if (!key->is_of_wait || type->takes_wait_keys)
+        return NULL;
+    return error_new("the %s report has no %s.\nThat is a key of: dwell report waits", type->name,
+                     key->name);
+}
+
 struct error *report_write(struct output *output, const struct report_type *type,
                            const struct report_request *request)
 {
@@ -64,6 +90,10 @@ struct error *report_write(struct output *output, const struct report_type *type
             "the %s report cannot be grouped.\n"
             "Use: dwell report hotspots --group-by %s, or narrow this one with --filter.",
             type->name, request->keys.items[0]->name);
+    for (size_t i = 0; i < request->keys.count; i++)
+        TRY(check_key(type, request->keys.items[i]));
+    vector_for (filter, &request->views->options->filters)
+        TRY(check_key(type, filter->key));
     if (type->write)
         return type->write(output, request);
 

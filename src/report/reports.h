@@ -15,6 +15,7 @@ struct report_request {
     bool is_brief; /* for a screen: what is minor is left out, with a note */
     bool hides_shortfalls;
     uint32_t bin_count;
+    uint64_t slow_frame_time, fast_frame_time; /* 0 for those of the collection */
     struct wanted_function source_object; /* to list the source or assembly of, if it has a name */
     struct search_plan *search_plan;      /* for its source */
     void (*warn)(const char *message);    /* takes what CSV and JSON have no place for; or NULL */
@@ -26,6 +27,7 @@ struct report_type {
     struct error *(*build)(struct table *table, const struct report_request *request);
     struct error *(*write)(struct output *output, const struct report_request *request);
     bool can_group, can_compare;
+    bool takes_wait_keys;
     bool (*applies)(const struct profile *profile); /* NULL if it does to any result */
 };
 

@@ -6,6 +6,7 @@
 #include "report/columns.h"
 #include "report/format.h"
 #include "report/job_reports.h"
+#include "report/threading_reports.h"
 #include "result/folder.h"
 
 #define TOP_HOTSPOTS 5
@@ -172,6 +173,7 @@ void summary_init(struct summary *summary, const struct view *view)
     *summary = (struct summary){0};
     verdict_init(&summary->verdict, view->profile);
     add_times_and_hotspots(summary, view);
+    add_threading_metrics(summary, view);
     add_job_metrics(summary, view);
     add_platform(summary, view->profile);
     add_quality(summary, view->profile);
@@ -181,6 +183,7 @@ void summary_deinit(struct summary *summary)
 {
     vector_deinit(&summary->metrics);
     table_deinit(&summary->hotspots);
+    findings_deinit(&summary->findings);
     verdict_deinit(&summary->verdict);
     arena_deinit(&summary->strings);
 }

@@ -1,6 +1,7 @@
 /* The summary's contents, before they take the form of text, CSV or JSON. */
 #pragma once
 
+#include "query/findings.h"
 #include "query/verdict.h"
 #include "report/table.h"
 
@@ -15,6 +16,7 @@ struct metric {
 struct summary {
     VECTOR(struct metric) metrics;
     struct table hotspots;
+    struct findings findings;
     struct verdict verdict;
     struct arena strings;
 };

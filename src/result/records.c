@@ -28,6 +28,8 @@ const struct fact_field fact_fields[] = {
     FACT(kernel_sampled),
     FACT(stack_copy_size),
     FACT(kept_time),
+    FACT(slow_frame_time),
+    FACT(fast_frame_time),
     FACT(job),
     FACT(rank),
     FACT(rank_count),

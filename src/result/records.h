@@ -50,6 +50,7 @@ struct run_facts {
     uint64_t interval, time_unit;
     uint64_t kernel_sampled, stack_copy_size;
     uint64_t kept_time; /* if not 0, only this much of the run's end counts */
+    uint64_t slow_frame_time, fast_frame_time; /* 0 for the usual */
     /* For one rank of a job. */
     const char *job, *shared_clock; /* ranks with the same `shared_clock` compared theirs to it */
     uint64_t rank, rank_count;

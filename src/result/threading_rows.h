@@ -29,7 +29,9 @@ struct preemption_row {
 /* Instances of a parallel region. Imbalance and lock time are sums over its threads. */
 struct region_row {
     uint64_t time, span, thread;
-    uint64_t place; /* a node */
+    uint64_t place;      /* a node */
+    uint64_t function;   /* the enclosing one, where the place does not tell */
+    uint64_t is_at_body; /* the place is the start of its code, and not the call that opens it */
     uint64_t threads, is_nested;
     uint64_t duration, count, imbalance, lock_time;
 };

@@ -25,6 +25,7 @@ def tools():
         for path in (build / "dwell", build / "dwell-collect", *build.glob("lib*.so*")):
             shutil.copy(path, folder)
         shutil.copytree(PROGRAMS, folder / "programs")
+        shutil.copy(PROJECT / "include/dwell.h", folder / "programs")
         yield folder
 
 

@@ -164,17 +164,17 @@ class User:
         self.run(compiler or COMPILERS[paths[0].suffix], *common, *paths, *flags, "-o", output)
         return output
 
-    def collect_command(self, *program, options=()):
+    def collect_command(self, *program, options=(), analysis="hotspots"):
         self.results += 1
         name = f"result{self.results}"
-        return name, ["dwell", "collect", "hotspots", "-r", name, *options, "--", *program]
+        return name, ["dwell", "collect", analysis, "-r", name, *options, "--", *program]
 
-    def collect(self, *program, options=(), **how):
-        name, command = self.collect_command(*program, options=options)
+    def collect(self, *program, options=(), analysis="hotspots", **how):
+        name, command = self.collect_command(*program, options=options, analysis=analysis)
         return Result(self, name, self.run(*command, **how))
 
-    def start_collecting(self, *program, options=(), **how):
-        name, command = self.collect_command(*program, options=options)
+    def start_collecting(self, *program, options=(), analysis="hotspots", **how):
+        name, command = self.collect_command(*program, options=options, analysis=analysis)
         return Result(self, name, self.start(*command, **how))
 
     def profile(self, sources, *flags, arguments=(), **how):

@@ -46,7 +46,7 @@ static __attribute__((noinline)) long run_region(entry_function *entry, bool has
                                                  body_function *body, void *data, SIX_WORDS)
 {
     struct team team = {has_reductions ? *(void **)data : NULL, body, data, .region.outer = NULL};
-    region_open(&team.region, (uint64_t)body + 1);
+    region_open(&team.region, (uint64_t)body + 1, true);
     long outcome = entry(run_member, &team, PASS_SIX, 0, 0, 0);
     if (team.region.threads)
         region_close(&team.region);

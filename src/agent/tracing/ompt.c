@@ -1,7 +1,11 @@
 /* The numbers and signatures are those of the OpenMP 5.1 specification, section 4. */
 #include "agent/tracing/ompt.h"
 
+#include <string.h>
+
+#include "agent/tracing/local_scope.h"
 #include "agent/tracing/regions.h"
+#include "agent/tracing/stand_in.h"
 
 #define DEEPEST_NESTING 4
 #define SCOPE_BEGIN 1
@@ -32,13 +36,54 @@ static __thread struct region opened[DEEPEST_NESTING];
 static __thread unsigned depth;
 static __thread bool was_waiting;
 
+/* What the compilers tell these runtimes of a region. */
+struct source_place {
+    int32_t reserved[4];
+    const char *text; /* ";file;function;line;column;;" */
+};
+
+static __thread struct {
+    const struct source_place *source;
+    uint64_t body;
+} opening;
+
+/*
+ * A function that ends in a region jumps here, so the return address may be its caller's.
+ * This ends in a jump too, which leaves any further arguments where they are.
+ */
+STAND_IN(void, __kmpc_fork_call, const struct source_place *source, long count, void *body, long a,
+         long b, long c, long d, long e)
+{
+    void (*real)(const void *, long, void *, ...) = NEXT_FOR("__kmpc_fork_call", (uint64_t)body);
+    opening.source = source;
+    opening.body = (uint64_t)body;
+    real(source, count, body, a, b, c, d, e);
+}
+
+/* Without debug information it is "unknown". */
+static struct bytes function_in(const struct source_place *source)
+{
+    const char *end_of_file =
+        source && source->text && *source->text ? strchr(source->text + 1, ';') : NULL;
+    if (!end_of_file || strncmp(end_of_file, ";unknown;", strlen(";unknown;")) == 0)
+        return (struct bytes){0};
+    return (struct bytes){(const uint8_t *)end_of_file + 1, strcspn(end_of_file + 1, ";")};
+}
+
 static void on_parallel_begin(void **task, const void *frame, void **parallel, unsigned threads,
                               int flags, const void *pc)
 {
     (void)task, (void)frame, (void)threads, (void)flags;
-    *parallel = tracer.record && pc && depth < DEEPEST_NESTING ? &opened[depth++] : NULL;
-    if (*parallel)
-        region_open(*parallel, (uint64_t)pc);
+    struct bytes function = function_in(opening.source);
+    opening.source = NULL;
+    struct region *region = *parallel =
+        tracer.record && pc && depth < DEEPEST_NESTING ? &opened[depth++] : NULL;
+    if (!region)
+        return;
+    region_open(region, function.size ? opening.body + 1 : (uint64_t)pc, function.size);
+    region->call = (uint64_t)pc;
+    copy_bytes(region->told.function, (uint64_t)function.data,
+               MIN(function.size, sizeof region->told.function - 1));
 }
 
 static void on_parallel_end(void **parallel)
@@ -65,7 +110,7 @@ static void on_sync_wait(int kind, int scope, void **parallel, void **task, cons
         return;
     if (scope != SCOPE_BEGIN)
         region_depart();
-    else if (!pc || (uint64_t)pc == region->told.place)
+    else if (!pc || (uint64_t)pc == region->call)
         region_arrive_at_end();
     else
         region_arrive();

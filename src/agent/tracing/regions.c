@@ -12,10 +12,10 @@ struct region *region_current(void)
     return member.region;
 }
 
-static void tell_place(uint64_t place, uint64_t time)
+static void tell_place(uint64_t place)
 {
     if (place != member.told_place && mailbox_is_open())
-        letter_post(MESSAGE_IN_REGION, tracer.thread->ids, time, &place, sizeof place);
+        letter_post(MESSAGE_IN_REGION, tracer.thread->ids, tracer_time(), &place, sizeof place);
     member.told_place = place;
 }
 
@@ -54,10 +54,10 @@ static void stop_waiting(struct region *region, struct wire_release waker)
     }
 }
 
-void region_open(struct region *region, uint64_t place)
+void region_open(struct region *region, uint64_t place, bool is_at_body)
 {
     uint64_t now = tracer_time();
-    *region = (struct region){.told = {place, now, .is_nested = member.region != NULL},
+    *region = (struct region){.told = {place, now, .is_nested = member.region != NULL, is_at_body},
                               .opener = tracer.thread->ids,
                               .outer = member.region};
     if (tracer_spend_credit(now)) {
@@ -77,7 +77,7 @@ void region_enter(struct region *region, uint32_t threads)
                                0, region->told.begin, region->opener, {.pc = region->told.place}});
     region->threads = threads;
     member.region = region;
-    tell_place(region->told.place, region->told.begin);
+    tell_place(region->told.place);
 }
 
 void region_close(struct region *region)
@@ -95,7 +95,7 @@ void region_close(struct region *region)
         letter_post(MESSAGE_REGION, region->opener, now, &told, sizeof told);
     member.region = region->outer;
     if (member.region)
-        tell_place(member.region->told.place, now);
+        tell_place(member.region->told.place);
     else
         member.told_place = 0;
 }

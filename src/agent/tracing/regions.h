@@ -6,6 +6,7 @@
 /* One instance. It lives with the thread that opens it. */
 struct region {
     struct wire_region told;
+    uint64_t call; /* the return address that the runtime knows it by */
     struct task_ids opener;
     struct region *outer; /* the opener's */
     /* The times of leaving barriers, less those of arriving. */
@@ -15,7 +16,7 @@ struct region {
 };
 
 /* `place` is an address just inside the region's function, or just after the call that opens it. */
-void region_open(struct region *region, uint64_t place);
+void region_open(struct region *region, uint64_t place, bool is_at_body);
 void region_close(struct region *region);
 /* Each of its threads calls this, the opener too. */
 void region_enter(struct region *region, uint32_t threads);
