@@ -29,3 +29,31 @@ def in_process(bench: Bench, workloads: dict[str, Command]) -> None:
         ["Program", "Dwell", "gperftools"],
         rows,
     )
+
+
+def per_sample(bench: Bench, _: dict[str, Command]) -> None:
+    def stall(tool: Command, mode: str = "own") -> float:
+        bench.run([*tool, "./stall", mode])
+        return float(bench.read())
+
+    def dwell() -> float:
+        return stall(bench.dwell_collect("--no-auto-finalize", "--knob", "sampling-mode=sw"))
+
+    dwell()
+    interval = 1000 * bench.summary()["sampling_interval_seconds"]
+    peer = ["env", f"LD_PRELOAD={GPERFTOOLS}", "CPUPROFILE=gperf", "CPUPROFILE_FREQUENCY=1000"]
+    probes = {
+        "none": lambda: stall([]),
+        "Dwell": dwell,
+        "A bare signal": lambda: stall([], "timer"),
+    }
+    if GPERFTOOLS.exists():
+        probes["gperftools"] = lambda: stall(peer)
+    rounds = [{key: probe() for key, probe in probes.items()} for _ in range(3 * bench.repeats)]
+    least = {key: min(each[key] for each in rounds) for key in probes}
+    none = least.pop("none")
+    print_table(
+        "Microseconds for which an in-process sample stops its thread",
+        list(least),
+        [[f"{(stalled - none) * interval:.1f}" for stalled in least.values()]],
+    )

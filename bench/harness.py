@@ -55,7 +55,7 @@ class Bench:
         if self.user:
             os.chown(self.folder / "home", self.user, self.user)
 
-    def run(self, command: Command, limit: float = 600) -> Run:
+    def run(self, command: Command, limit: float = 600, as_root: bool = False) -> Run:
         environment = {"PATH": "/usr/local/bin:/usr/bin:/bin", "HOME": str(self.folder / "home")}
         with open(self.folder / "stdout", "wb") as out, open(self.folder / "stderr", "wb") as log:
             start = time.monotonic()
@@ -66,8 +66,8 @@ class Bench:
                 stdin=subprocess.DEVNULL,
                 stdout=out,
                 stderr=log,
-                user=self.user,
-                group=self.user,
+                user=None if as_root else self.user,
+                group=None if as_root else self.user,
                 start_new_session=True,
             )
             timer = threading.Timer(limit, os.killpg, (process.pid, signal.SIGKILL))
@@ -92,9 +92,9 @@ class Bench:
         cpu, exit_time = map(float, self.read("measured").split())
         return ProfiledRun(cpu, run.cpu - cpu, run.ended_at - exit_time)
 
-    def dwell_collect(self, *options: str) -> Command:
+    def dwell_collect(self, *options: str, analysis: str = "hotspots") -> Command:
         self.forget("result")
-        return [self.dwell, "collect", "hotspots", "-r", "result", *options, "--"]
+        return [self.dwell, "collect", analysis, "-r", "result", *options, "--"]
 
     def perf_record(self, stacks: bool) -> Command:
         self.forget("perf.data", "perf.data.old")

@@ -10,6 +10,7 @@ import cluster
 import collecting
 import error_bars
 import reading
+import threads
 import workloads
 from harness import Bench
 
@@ -20,6 +21,11 @@ SECTIONS = {
     "start": collecting.start_up,
     "crowd": collecting.crowd,
     "agent": agent.in_process,
+    "signal": agent.per_sample,
+    "deep": threads.deep,
+    "attach": threads.attach,
+    "long": threads.long_run,
+    "waits": threads.waits,
     "dwarf": reading.large_binary,
     "samples": reading.many_samples,
     "job": cluster.job_cost,
