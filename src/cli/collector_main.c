@@ -1,8 +1,10 @@
 /* dwell-collect: collects, and nothing else. */
 #include <unistd.h>
 
+#include "base/text.h"
 #include "cli/collection.h"
 #include "cli/console.h"
+#include "cli/serve.h"
 #include "collect/machine.h"
 
 static void spare_memory_by_default(struct command_line *line)
@@ -16,6 +18,8 @@ static void spare_memory_by_default(struct command_line *line)
 
 int main(int count, char **arguments)
 {
+    if (count > 1 && equal(arguments[1], SERVE_ARGUMENT))
+        return serve(arguments + 2, spare_memory_by_default);
     CLEANUP(command_line_deinit) struct command_line line;
     struct error *error =
         command_line_init(&line, arguments + 1, count > 1 ? ACTION_COLLECT : ACTION_HELP);

@@ -80,13 +80,14 @@ class Guest:
     def collect(self, name, program, options="", analysis="hotspots"):
         self.run(name, f"dwell-collect {analysis} -r {name} {options} -- {program}")
 
-    def boot(self, processor="max,pauth-impdef=on"):
+    def boot(self, processor="max,pauth-impdef=on", options=""):
         (self.root / "init").write_text(self.script + END)
         (self.root / "init").chmod(0o755)
         image = self.user.folder / "initrd"
         pack = f"find . | cpio --quiet -o -H newc -R 0:0 >{image}"
         subprocess.run(pack, shell=True, cwd=self.root, check=True)
         machine = f"-M virt -cpu {processor},pmu=on -icount shift=2,sleep=off -m 512 -nographic"
+        machine += f" {options}"
         kernel = ["-kernel", max(PACKAGES.glob("boot/vmlinuz-*")), "-initrd", image]
         console = subprocess.run(
             ["qemu-system-aarch64", *machine.split(), "-nic", "none", "-no-reboot", *kernel]
