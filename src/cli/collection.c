@@ -61,7 +61,7 @@ bool run_collection_with(const struct command_line *line, const struct rank_duti
                          struct collect_outcome *outcome)
 {
     *outcome = (struct collect_outcome){.exit_status = EXIT_FAILED};
-    struct collect_request request;
+    struct collect_request request = {0};
     struct error *error = option_value(line, OPTION_TARGET_SYSTEM)
                               ? error_new("dwell-collect collects only where it runs.\n"
                                           "For --target-system, use: dwell collect")

@@ -17,6 +17,7 @@ struct job {
     VECTOR(struct profile_part) left_out;
     struct profile_job description;
     uint64_t start_date;
+    uint64_t cpu_count; /* of all its hosts */
     struct arena strings;
 };
 

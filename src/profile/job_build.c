@@ -79,11 +79,11 @@ static void gather_part(void *context, size_t index)
     struct pass *pass = context;
     CLEANUP(recording_deinit) struct recording recording = {0};
     if (begin_turn(pass, index, read_part(pass, index, &recording))) {
-        AUTO_VECTOR u32_vector modules = {0};
-        vector_for (module, &recording.modules)
-            vector_push(&modules, want_module(pass, *module));
+        AUTO_FREE uint32_t *modules = allocate_indexes(recording.modules.count);
+        for (size_t i = 0; i < recording.modules.count; i++)
+            modules[i] = want_module(pass, recording.modules.items[i]);
         vector_for (location, &recording.locations) {
-            uint32_t module = modules.items[location->module];
+            uint32_t module = modules[location->module];
             uint32_t *id = map_slot(&pass->addresses.items[module], location->address);
             if (*id == NONE)
                 *id = vector_push(&pass->wanted.locations, {module, location->address, NULL});
@@ -167,9 +167,12 @@ static void describe_job(struct profile *profile, const struct job *job)
     vector_for (part, &job->left_out)
         vector_push(&profile->parts, *part);
     vector_sort(&profile->parts, by_rank);
-    for (size_t i = 0; i < fact_field_count; i++)
-        if (fact_fields[i].offset == offsetof(struct run_facts, start_date))
+    for (size_t i = 0; i < fact_field_count; i++) {
+        if (equal(fact_fields[i].key, "start_date"))
             profile->run.fact_values[i] = job->start_date + profile->run.cut_time;
+        else if (equal(fact_fields[i].key, "cpu_count"))
+            profile->run.fact_values[i] = job->cpu_count;
+    }
 }
 
 static u32_vector parts_outside(const struct job *job, const struct merged_shares *shares)

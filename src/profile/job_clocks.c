@@ -91,6 +91,7 @@ void align_clocks(struct job *job)
 {
     CLEANUP(intern_table_deinit) struct intern_table names = {0};
     AUTO_VECTOR host_vector hosts = {0};
+    vector_reserve(&hosts, job->parts.count);
     vector_for (part, &job->parts) {
         const struct run_facts *facts = &part->facts;
         uint32_t id = intern_string(&names, facts->host);
@@ -106,8 +107,10 @@ void align_clocks(struct job *job)
         choose_corrections(&hosts, &job->description);
 
     job->start_date = UINT64_MAX;
-    vector_for (host, &hosts)
+    vector_for (host, &hosts) {
         job->start_date = MIN(job->start_date, host->first_start + host->correction);
+        job->cpu_count += host->best->cpu_count;
+    }
     vector_for (part, &job->parts)
         part->delay = part->facts.start_date - job->start_date +
                       hosts.items[intern_string(&names, part->facts.host)].correction;

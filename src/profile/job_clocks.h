@@ -3,5 +3,5 @@
 
 #include "profile/job.h"
 
-/* Sets the parts' delays, the job's start, and what its description says of hosts and clocks. */
+/* Sets the parts' delays, the job's start, and all that it says of hosts and clocks. */
 void align_clocks(struct job *job);

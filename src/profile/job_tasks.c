@@ -31,7 +31,7 @@ static string_vector wait_for_tasks(const char *present, size_t count)
 static void take_slice(u32_vector *own, struct crew *crew)
 {
     size_t count = crew->parts.count;
-    if (crew->own_place != SIZE_MAX)
+    if (crew->own_place < crew->size)
         for (size_t i = count * crew->own_place / crew->size;
              i < count * (crew->own_place + 1) / crew->size; i++)
             vector_push(own, crew->parts.items[i]);

@@ -227,13 +227,6 @@ static void translation_deinit(struct translation *work)
 
 static uint32_t translated(struct translation *work, enum meaning meaning, uint32_t old)
 {
-    if (meaning == A_TIME_IN_UNITS) {
-        uint64_t time =
-            work->old_unit == work->new_unit ? old : old * work->old_unit / work->new_unit;
-        time =
-            subtract_or_zero(time + work->delay / work->new_unit, work->advance / work->new_unit);
-        return (uint32_t)MIN(time, UINT32_MAX);
-    }
     if (old == NONE)
         return NONE;
     if (meaning == A_TEXT)
@@ -243,14 +236,36 @@ static uint32_t translated(struct translation *work, enum meaning meaning, uint3
     return old + (meaning == A_THREAD ? work->first_thread : work->first_process);
 }
 
+static void *field_in(struct field field, struct rows rows, size_t row)
+{
+    return rows.items + row * field.column.row_size + field.offset;
+}
+
+static void translate_times(struct translation work, struct field field, struct rows rows)
+{
+    uint64_t later = work.delay / work.new_unit, earlier = work.advance / work.new_unit;
+    for (size_t i = 0; i < rows.count; i++) {
+        if (field.meaning == A_TIME) {
+            uint64_t *time = field_in(field, rows, i);
+            *time = subtract_or_zero(*time + work.delay, work.advance);
+            continue;
+        }
+        uint32_t *time = field_in(field, rows, i);
+        uint64_t units =
+            work.old_unit == work.new_unit ? *time : *time * work.old_unit / work.new_unit;
+        *time = (uint32_t)MIN(subtract_or_zero(units + later, earlier), UINT32_MAX);
+    }
+}
+
 static void translate_field(struct translation work, struct field field, struct rows rows)
 {
+    if (field.meaning >= A_TIME) {
+        translate_times(work, field, rows);
+        return;
+    }
     for (size_t i = 0; i < rows.count; i++) {
-        void *value = rows.items + i * field.column.row_size + field.offset;
-        if (field.meaning == A_TIME)
-            *(uint64_t *)value = subtract_or_zero(*(uint64_t *)value + work.delay, work.advance);
-        else
-            *(uint32_t *)value = translated(&work, field.meaning, *(uint32_t *)value);
+        uint32_t *number = field_in(field, rows, i);
+        *number = translated(&work, field.meaning, *number);
     }
 }
 
@@ -294,8 +309,8 @@ static void retime(struct merger *merger, uint64_t unit, uint64_t advance)
     for (size_t i = 0; i < COUNT_OF(fields); i++) {
         if (fields[i].meaning < A_TIME)
             continue;
-        translate_field(work, fields[i], rows_of(whole, fields[i].column));
-        translate_field(work, fields[i], rows_of(&merger->unsampled, fields[i].column));
+        translate_times(work, fields[i], rows_of(whole, fields[i].column));
+        translate_times(work, fields[i], rows_of(&merger->unsampled, fields[i].column));
     }
     for (size_t id = 0; id < SERIES_COUNT; id++)
         for (size_t at = 0; at < whole->series[id].count; at += series_types[id].field_count)

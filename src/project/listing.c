@@ -80,7 +80,7 @@ static void examine(struct listed_result *result)
     result->size = result_size(result->path);
     struct tally tally = {.result = result};
     read_outlines(&tally, &has_names);
-    if (!tally.read) {
+    if (!tally.read && result->problem) {
         result->status = result->outline.is_newer_format     ? "newer format"
                          : result->problem->number == EACCES ? "unreadable"
                                                              : "damaged";

@@ -98,13 +98,27 @@ static void review_confinement(struct verdict *verdict, const struct profile *pr
                                "sampling-mode=sw"});
 }
 
+static bool is_launcher(const char *command)
+{
+    AUTO_FREE char *program = string_copy_part(command, strcspn(command, " "));
+    const char *name = path_name(program);
+    return equal(name, "srun") || starts_with(name, "mpiexec") || starts_with(name, "mpirun");
+}
+
 void review_job(struct verdict *verdict, const struct profile *profile, const char *result)
 {
+    static const char inside[] =
+        "Put Dwell after the launcher: mpiexec -n N dwell collect hotspots -- PROGRAM";
+    if (!profile->run.job.rank_count && is_launcher(profile->facts.command))
+        vector_push(&verdict->shortfalls,
+                    {.what = "The launcher was recorded, and none of its ranks.",
+                     .cause = "They ran on other hosts, or were started by Slurm's daemon.",
+                     .remedy = inside});
     if (!profile->parts.count) {
         add(verdict, missing_ranks(profile), "Nothing was recorded of %s.",
             "Around a launcher, Dwell sees only the ranks that it starts on this host, and none "
             "that ends at once.",
-            "Put Dwell inside the launcher: mpiexec -n N dwell collect hotspots -- PROGRAM");
+            inside);
         return;
     }
     if (profile->status != RUN_RUNNING)

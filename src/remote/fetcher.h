@@ -30,7 +30,8 @@ struct fetcher {
 
 void fetcher_deinit(struct fetcher *fetcher);
 
-void fetcher_consider(void *fetcher, const struct module_record *module);
+/* The context is the fetcher. */
+void fetcher_consider(void *context, const struct module_record *module);
 /* Returns true while there are modules yet to be looked for. */
 bool fetcher_work(struct fetcher *fetcher, struct link *link);
 /* For the two messages of a file. An error is of that file alone. */

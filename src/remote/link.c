@@ -74,12 +74,21 @@ static void drop_start(struct buffer *buffer, size_t size)
         memmove(buffer->items, buffer->items + size, buffer->count);
 }
 
-/* Gives the size written, or -1 if nothing ever will be. */
-static ssize_t write_some(int descriptor, struct buffer *bytes, size_t most)
+/* Writes pieces of at most that size while there is room. Gives -1 if there never will be. */
+static ssize_t write_some(int descriptor, struct buffer *bytes, size_t piece)
 {
-    ssize_t size = write(descriptor, bytes->items, MIN(bytes->count, most));
-    drop_start(bytes, (size_t)MAX(size, 0));
-    return size < 0 && (errno == EAGAIN || errno == EINTR) ? 0 : size;
+    struct pollfd room = {.fd = descriptor, .events = POLLOUT};
+    size_t done = 0;
+    while (done < bytes->count && poll(&room, 1, 0) == 1) {
+        ssize_t size = write(descriptor, bytes->items + done, MIN(bytes->count - done, piece));
+        if (size < 0 && errno != EAGAIN && errno != EINTR)
+            return -1;
+        if (size <= 0)
+            break;
+        done += (size_t)size;
+    }
+    drop_start(bytes, done);
+    return (ssize_t)done;
 }
 
 static ssize_t read_source(struct link *link, size_t number)
@@ -100,16 +109,12 @@ static ssize_t read_source(struct link *link, size_t number)
 static void write_sink(struct link *link, size_t number)
 {
     struct stream *stream = &link->streams[number];
-    struct pollfd room = {.fd = stream->descriptor, .events = POLLOUT};
-    ssize_t size, total = 0;
-    do
-        total += size = write_some(stream->descriptor, &stream->pending, PIPE_BUF);
-    while (size > 0 && stream->pending.count && poll(&room, 1, 0) == 1);
+    ssize_t size = write_some(stream->descriptor, &stream->pending, PIPE_BUF);
     if (size < 0)
         close_stream(stream);
-    if (size < 0 || total)
-        link_send_numbers(link, MESSAGE_STREAM_TAKEN,
-                          (uint64_t[]){number, size < 0 ? 0 : (uint64_t)total}, 2);
+    if (size)
+        link_send_numbers(link, MESSAGE_STREAM_TAKEN, (uint64_t[]){number, (uint64_t)MAX(size, 0)},
+                          2);
 }
 
 static struct pollfd watch_stream(struct stream *stream)
@@ -145,7 +150,7 @@ void link_work(struct link *link, struct pollfd *others, size_t count, uint64_t 
             write_sink(link, i);
     }
     /* What the other end said before it went is still to be read. */
-    if (link->unsent.count && write_some(link->out, &link->unsent, SIZE_MAX) < 0)
+    if (write_some(link->out, &link->unsent, SIZE_MAX) < 0)
         link->unsent.count = 0;
     ssize_t size = read_some(link->in, &link->received);
     if (size > 0)

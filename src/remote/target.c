@@ -100,8 +100,8 @@ static void become_collector(char **arguments, int *ends)
 {
     setsid();
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    signal(SIGPIPE, SIG_DFL);
-    signal(SIGHUP, SIG_DFL);
+    for (int number = 1; number < SIGRTMIN; number++)
+        signal(number, SIG_DFL);
     for (int i = 0; i < PIPE_COUNT; i++)
         ends[i] = fcntl(ends[i], F_DUPFD_CLOEXEC, PIPE_COUNT);
     for (int i = 0; i < PIPE_COUNT; i++)
@@ -247,7 +247,8 @@ static void work(struct server *server)
 /* Losing the host must not harm the program, so it runs on. */
 static void detach(struct server *server)
 {
-    AUTO_CLOSE int answer = control_call(server->result, 0, CONTROL_DETACH);
+    close_end(&server->answer);
+    server->answer = control_call(server->result, 0, CONTROL_DETACH);
     for (uint64_t deadline = clock_now() + LONGEST_DETACH; clock_now() < deadline; usleep(10000)) {
         relay_recording(server);
         if (waitpid(server->collector, NULL, WNOHANG) != 0)

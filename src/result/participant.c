@@ -55,7 +55,7 @@ static bool is_awaited_in(const char *result, void *context)
     AUTO_FREE char *recording = result_recording_path(result, participant->place.rank);
     /* Opening a folder makes an NFS client forget that a name in it was absent. */
     AUTO_CLOSE int folder = open(data, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    return access(mark, F_OK) == 0 && access(recording, F_OK) != 0;
+    return folder >= 0 && access(mark, F_OK) == 0 && access(recording, F_OK) != 0;
 }
 
 static bool has_only_drafts(const char *result)

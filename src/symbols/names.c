@@ -98,6 +98,8 @@ void names_absorb(struct module_names *names, const struct module_names *other)
 {
     AUTO_VECTOR u32_vector functions = {0};
     AUTO_VECTOR u32_vector frames = {0};
+    vector_reserve(&functions, other->functions.count);
+    vector_reserve(&frames, other->frames.values.count);
     vector_for (each, &other->functions) {
         struct function_description function = {names_string(other, each->key),
                                                 names_string(other, each->name),

@@ -169,6 +169,19 @@ def test_what_is_left_of_a_job_opens_and_travels(user):
             assert text in result.shortfalls()
 
 
+@pytest.mark.release_only
+@pytest.mark.parametrize("binding, sampler", [("hwthread", "kernel-timer"), ("none", "in-process")])
+def test_a_rank_on_every_cpu_with_little_locked_memory(node, programs, binding, sampler):
+    if (cpus := os.cpu_count()) < 2:
+        pytest.skip("it needs two CPUs")
+    launcher = ["prlimit", "--memlock=65536", *HYDRA, "-bind-to", binding, "-n", cpus]
+    run = node.run(*launcher, *COLLECT, "-r", "job", programs["mpich"], 0.4 / cpus)
+    assert run.stderr.count("using the in-process sampler") == (sampler == "in-process")
+    result = Result(node, "job")
+    assert result.summary()["sampler"] == sampler
+    assert result.stacks().seconds("main", "even") == approx(0.4, rel=0.2)
+
+
 def test_a_command_reaches_every_rank(user):
     ranks = [
         user.start(*COLLECT, "-q", "-r", "job", "sleep", 60, env=as_rank(r, 2)) for r in (0, 1)
@@ -189,6 +202,17 @@ def test_wrapping_the_launcher_shows_ranks_and_their_threads(node):
     assert (slower["Threads"], float(slower["Thread Imbalance"])) == ("2", approx(STEP, abs=0.03))
     # The ranks' busiest threads spend 1 and 2 steps in it.
     assert float(result.rows("imbalance")[0]["Potential Gain"]) == near(STEP / 2)
+
+
+@pytest.mark.release_only
+def test_each_rank_keeps_its_own_openmp_regions(node):
+    program = node.build("mpi_uneven.c", "-fopenmp", compiler="mpicc.mpich")
+    node.run(*HYDRA, "-n", "2", "dwell", "collect", "threading", "-r", "job", program, STEP / 2)
+    result = Result(node, "job")
+    for filters, instances in ([], "2"), (["--filter", "rank=1"], "1"):
+        (region,) = [row for row in result.rows("openmp", *filters) if "main" in row["Region"]]
+        assert (region["Instances"], region["Threads"]) == (instances, "2")
+    assert {row["Rank"] for row in result.rows("waits", "--group-by", "rank")} == {"0", "1"}
 
 
 @pytest.mark.release_only
@@ -321,8 +345,10 @@ def test_slurm(user, node, programs):
     collect = " ".join([*COLLECT, "--no-auto-finalize"])
     script = f"""srun --mpi=pmix {collect} {programs["openmpi"]} {STEP}
                  srun {collect} true
-                 srun dwell finalize -r r000hs"""
+                 srun dwell finalize -r r000hs
+                 dwell collect hotspots -r around srun true"""
     run = node.run("salloc", "-n", "3", "sh", "-ec", script, env=env | SETTINGS)
     assert run.stderr.count("has 3 ranks") == 2 and run.stderr.count("is finalized") == 1
     assert uneven_by_rank(Result(user, "r000hs")) == expected_by_rank(3)
+    assert "none of its ranks" in Result(user, "around").shortfalls()
     assert Result(user, "r001hs").summary()["status"] == "complete"
