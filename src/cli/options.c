@@ -103,7 +103,7 @@ const struct option options[OPTION_COUNT] = {
     [OPTION_DEBUGINFOD] = {"debuginfod", 0, FINALIZE,
         .description = "Download what is missing from the servers in DEBUGINFOD_URLS"},
     [OPTION_FORMAT] = {"format", 0, REPORT | LIST, .value = "text|csv|json",
-        .description = "The form of the report; by default text"},
+        .description = "The form of the report; by default text. html is the text as a page"},
     [OPTION_CSV_DELIMITER] = {"csv-delimiter", 0, REPORT, .value = "TEXT",
         .description = "comma (the default), tab, semicolon, colon, or any text"},
     [OPTION_REPORT_OUTPUT] = {"report-output", 'o', QUERIES | ARCHIVE | TABLES | FEEDBACK, .value = "FILE",

@@ -16,6 +16,7 @@ struct report_command {
     struct view_options view_options;
     const char *names[2];
     int format;
+    bool is_page;
     double width, slowdown_limit; /* negative if not given */
     struct opened_result results[2];
     struct view views[2];
@@ -161,7 +162,10 @@ static struct error *read_command(const struct command_line *line, struct report
     for_each_value (given, line, OPTION_REPORT_KNOB)
         TRY(read_knob(given->value, command));
     command->format = option_value(line, OPTION_CSV_DELIMITER) ? FORMAT_CSV : FORMAT_TEXT;
-    TRY(option_choice(line, OPTION_FORMAT, &command->format));
+    command->is_page = same_word(option_value(line, OPTION_FORMAT) ?: "", "html");
+    if (!command->is_page)
+        TRY(option_choice(line, OPTION_FORMAT, &command->format));
+    command->request.is_for_vtunes_parsers = acts_as_vtune();
     TRY(option_number(line, OPTION_REPORT_WIDTH, 0, UINT16_MAX, &command->width));
     TRY(option_number(line, OPTION_FAIL_IF_SLOWER, 0, 1e6, &command->slowdown_limit));
     TRY(read_frame_thresholds(line, &command->request.slow_frame_time,
@@ -193,14 +197,15 @@ static struct error *write_report(const struct command_line *line, struct report
     struct destination destination;
     TRY(destination_open(&destination, option_value(line, OPTION_REPORT_OUTPUT)));
     struct output *output = &destination.output;
-    output->format = command->format;
+    output->format = command->is_page ? FORMAT_TEXT : command->format;
     output->delimiter =
         delimiter_named(option_value(line, OPTION_CSV_DELIMITER) ?: output->delimiter);
     output->width = command->width < 0 ? output->width : (size_t)command->width;
     command->request.is_brief = output->is_terminal && output->format == FORMAT_TEXT &&
                                 !option_value(line, OPTION_LIMIT) &&
                                 !option_value(line, OPTION_CUMULATIVE_THRESHOLD);
-    return destination_close(&destination, report_write(output, command->type, &command->request));
+    return destination_close(&destination, (command->is_page ? report_write_page : report_write)(
+                                               output, command->type, &command->request));
 }
 
 /* A gate that passes on a crashed run, or on a mistyped filter, is no gate. */

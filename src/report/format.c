@@ -122,3 +122,18 @@ void format_short_name(struct buffer *out, const char *name, size_t width)
     buffer_append(out, ELLIPSIS, MIN(width, strlen(ELLIPSIS)));
     buffer_text(out, tail);
 }
+
+/* Of what is printable, XML forbids only U+FFFE and U+FFFF. */
+void format_for_markup(struct buffer *out, const char *text)
+{
+    for (; *text; text++) {
+        if (strchr("<>&", *text)) {
+            buffer_format(out, "&#%d;", *text);
+        } else if (starts_with(text, "\xef\xbf\xbe") || starts_with(text, "\xef\xbf\xbf")) {
+            text += 2;
+            buffer_format(out, "\\xef\\xbf\\x%02x", (uint8_t)*text);
+        } else {
+            buffer_append(out, text, 1);
+        }
+    }
+}

@@ -15,3 +15,6 @@ void format_size(struct buffer *out, uint64_t bytes);
 void format_without_templates(struct buffer *out, const char *name, int depth);
 /* Appends a name in at most `width` columns, giving up template arguments before anything else. */
 void format_short_name(struct buffer *out, const char *name, size_t width);
+
+/* Appends printable text so that it stays text in an element of HTML or XML. */
+void format_for_markup(struct buffer *out, const char *text);

@@ -1,4 +1,5 @@
 /* One block for each function: its callers, itself, then its callees. */
+#include "base/clock.h"
 #include "query/callers.h"
 #include "report/columns.h"
 #include "report/reports.h"
@@ -112,4 +113,41 @@ struct error *build_gprof_cc(struct table *table, const struct report_request *r
     table_add_column(table, "Inclusive Time", FIELD_TIME, COLUMN_CPU_TIME | COLUMN_DETAIL);
     add_range_columns(table);
     return NULL;
+}
+
+/* gprof2dot knows the end of a block by a line of spaces, and that of the graph by the index. */
+void write_gprof_layout(struct output *output, const struct table *table)
+{
+    const struct rows *rows = table->data;
+    const struct view *view = table->view;
+    struct buffer *out = &output->pending;
+    AUTO_FREE uint32_t *blocks = allocate(view->functions.count, sizeof *blocks);
+    vector_for (row, rows)
+        if (row->relation == RELATION_ITSELF)
+            blocks[row->edge.callee] = row->index;
+    buffer_text(out, "Index  % CPU Time:Total  CPU Time:Self  CPU Time:Children  Name  Index\n"
+                     "-----  ----------------  -------------  -----------------  ----  -----\n");
+    vector_for (row, rows) {
+        const struct call_edge *edge = &row->edge;
+        uint32_t function = row->relation == RELATION_CALLER ? edge->caller : edge->callee;
+        if (row->relation == RELATION_GAP) {
+            buffer_text(out, " \n");
+            continue;
+        }
+        AUTO_FREE char *index = string_format("[%u]", row->index);
+        if (row->relation == RELATION_ITSELF)
+            buffer_format(out, "%-6s %16.2f", index,
+                          100 * share_of(edge->total_time, view->total_time));
+        else
+            buffer_repeat(out, ' ', strlen("Index  % CPU Time:Total"));
+        buffer_format(out, "  %13.3f  %17.3f  %s%s  [%u]\n", to_seconds(edge->self_time),
+                      to_seconds(subtract_or_zero(edge->total_time, edge->self_time)),
+                      row->relation == RELATION_ITSELF ? "" : "  ",
+                      view->functions.items[function].label, blocks[function]);
+    }
+    buffer_text(out, "Index  Function\n-----  --------\n");
+    vector_for (row, rows)
+        if (row->relation == RELATION_ITSELF)
+            buffer_format(out, "[%u]  %s\n", row->index,
+                          view->functions.items[row->edge.callee].label);
 }

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "query/regions.h"
 #include "query/waits.h"
+#include "report/format.h"
 #include "report/job_reports.h"
 #include "report/render.h"
 #include "report/threading_reports.h"
@@ -109,7 +110,30 @@ struct error *report_write(struct output *output, const struct report_type *type
     if (request->is_brief && table.is_long)
         arrangement.limit = ROWS_ON_A_SCREEN;
     TRY(table_arrange(&table, &arrangement));
-    render_table(output, &table);
+    if (type->build == build_gprof_cc && request->is_for_vtunes_parsers && table.is_for_reading)
+        write_gprof_layout(output, &table);
+    else
+        render_table(output, &table);
     write_warnings(output, &table, request);
+    return NULL;
+}
+
+struct error *report_write_page(struct output *output, const struct report_type *type,
+                                const struct report_request *request)
+{
+    AUTO_FREE char *text = NULL;
+    size_t size;
+    struct output plain = {open_memstream(&text, &size), .width = output->width};
+    if (!plain.file)
+        return error_from_errno("cannot make the page");
+    struct error *error = report_write(&plain, type, request);
+    output_finish(&plain);
+    fclose(plain.file);
+    TRY(error);
+    buffer_format(&output->pending,
+                  "<!DOCTYPE html>\n<meta charset=\"utf-8\">\n<title>Dwell: %s</title>\n<pre>\n",
+                  type->name);
+    format_for_markup(&output->pending, text);
+    buffer_text(&output->pending, "</pre>\n");
     return NULL;
 }

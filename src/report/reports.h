@@ -14,6 +14,7 @@ struct report_request {
     struct arrangement arrangement;
     bool is_brief; /* for a screen: what is minor is left out, with a note */
     bool hides_shortfalls;
+    bool is_for_vtunes_parsers; /* where they would not read our own layout */
     uint32_t bin_count;
     uint64_t slow_frame_time, fast_frame_time; /* 0 for those of the collection */
     struct wanted_function source_object; /* to list the source or assembly of, if it has a name */
@@ -36,6 +37,13 @@ extern const size_t report_type_count;
 
 MUST_CHECK struct error *report_write(struct output *output, const struct report_type *type,
                                       const struct report_request *request);
+
+/* The text form, as a web page. */
+MUST_CHECK struct error *report_write_page(struct output *output, const struct report_type *type,
+                                           const struct report_request *request);
+
+/* The table of build_gprof_cc, as gprof lays it out. */
+void write_gprof_layout(struct output *output, const struct table *table);
 
 /* Each is in the file of its name. */
 struct error *write_summary(struct output *output, const struct report_request *request);

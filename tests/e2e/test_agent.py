@@ -129,3 +129,38 @@ def test_go(user):
     source = user.tools / "programs/goroutines.go"
     user.run("go", "build", "-ldflags=-linkmode=external", "-o", "go", source)
     assert sample(user, "./go").stacks().share("main.worker", "main.leaf") > 0.8
+
+
+def test_resuming_takes_samples_again(user):
+    options = [*SW, "--resume-after=0.3"]
+    result = user.collect("sh", "-c", f"sleep 0.5; {user.build('two_callers.c')}", options=options)
+    assert result.stacks().seconds("parse") == approx(0.4, rel=0.1)
+
+
+@pytest.mark.release_only
+def test_2000_threads(user):
+    result = user.collect(user.build("threads.c"), "2000", "0.0005", "0", options=SW)
+    summary = result.summary()
+    assert summary["threads"] == 2001 and summary["lost_samples"] == 0
+
+
+def test_a_loop_of_throws(user):
+    assert user.collect(user.build("throws.cpp"), options=SW).stacks().share("main") > 0.9
+
+
+def test_a_set_user_id_program_is_refused_by_name(user):
+    refusal = user.collect("/usr/bin/su", "--version", options=SW, status=1).process.stderr
+    assert "set-user-ID" in refusal
+
+
+def test_a_32_bit_program_is_refused_by_name(user):
+    program = user.build("two_callers.c")
+    image = program.read_bytes()
+    program.write_bytes(image[:4] + b"\1" + image[5:])
+    assert "32-bit" in user.collect(program, options=SW, status=1).process.stderr
+
+
+def test_a_file_size_limit_spares_the_program(user):
+    script = f"{user.build('two_callers.c')} 3; echo done"
+    _, collect = user.collect_command("sh", "-c", script, options=SW)
+    assert user.run("prlimit", "--fsize=500", *collect).stdout == "done\n"

@@ -228,3 +228,18 @@ def test_vtunes_command_lines(user, words):
         f"-r {result} -R hotspots",
     ):
         user.run("./amplxe-cl", *line.split())
+
+
+def test_what_public_job_scripts_ask_of_vtune(user):
+    (user.folder / "vtune").symlink_to(user.tools / "dwell")
+    program = user.build("two_callers.c", name="a<b")
+    knobs = ["sampling-and-waits=hw", "enable-stack-collection=true", "stack-size=2048"]
+    options = [word for knob in knobs for word in ("-knob", knob)]
+    user.run("./vtune", "-collect", "threading", *options, "-r=./result/thr", program)
+    page = user.run("./vtune", *"-report summary -r result/thr -format=html".split()).stdout
+    assert page.startswith("<!DOCTYPE html>") and "a&#60;b" in page and "a<b" not in page
+    # What gprof2dot takes from each block.
+    graph = user.run("./vtune", *"-report gprof-cc -r result/thr -format text".split()).stdout
+    primary = r"^\[\d+\]\s+(\d+\.\d+)\s+\d+\.\d+\s+\d+\.\d+\s+(\S+)\s+\[\d+\]$"
+    shares = {name: float(share) for share, name in re.findall(primary, graph, re.M)}
+    assert shares["step"] == approx(75, abs=5) and "\n \nIndex  Function\n" in graph
