@@ -1,5 +1,6 @@
 #include <limits.h>
 #include <malloc.h>
+#include <math.h>
 #include <pthread.h>
 #include <semaphore.h>
 
@@ -19,6 +20,7 @@ struct reading {
     struct inquiry inquiry;
     struct error *failure;
     uint64_t stamp;
+ double revision; /* of the last question */
 };
 
 static void *report_progress(void *done)
@@ -100,7 +102,11 @@ static bool is_out_of_date(const struct reading *reading)
 static json_t *answer_line(struct reading *reading, const char *line)
 {
     AUTO_JSON json_t *question = json_loads(line, 0, NULL);
-    if (field_flag(question, "looksAgain") && is_out_of_date(reading)) {
+    /* The answers of one revision agree with each other, even while the result grows. */
+    double revision = field_number(question, "revision", 0, INFINITY);
+    bool looks_again = revision != reading->revision;
+    reading->revision = revision;
+    if (looks_again && is_out_of_date(reading)) {
         close_results(reading);
         open_results(reading);
     }

@@ -290,13 +290,12 @@ static void write_thread(struct firefox *firefox, const struct track *track)
 {
     struct json_stream *stream = &firefox->stream;
     const struct profile *profile = firefox->view->profile;
-    const struct profile_process *process = &profile->processes.items[track->thread->process];
     stream_open_object(stream, NULL);
     stream_value(stream, "name", json_string(profile_text(profile, track->thread->name)));
-    stream_integer(stream, "tid", track->thread->tid);
-    stream_literal(stream, "isMainThread", track->thread->tid == process->pid ? "true" : "false");
-    stream_value(stream, "processName", json_string(profile_text(profile, process->name)));
-    stream_value(stream, "pid", json_sprintf("%u", process->pid));
+    stream_integer(stream, "tid", track->tid);
+    stream_literal(stream, "isMainThread", track->tid == track->pid ? "true" : "false");
+    stream_value(stream, "processName", json_string(track->process_name));
+    stream_value(stream, "pid", json_sprintf("%llu", (unsigned long long)track->pid));
     stream_value(stream, "processType", json_string("default"));
     stream_integer(stream, "processStartupTime", 0);
     stream_literal(stream, "processShutdownTime", "null");

@@ -21,7 +21,7 @@ struct trace {
     struct slice_texts *texts; /* by function */
     struct arena strings;
 
-    uint32_t pid, tid;
+    uint64_t pid, tid;
     uint32_t open_call; /* the innermost, as a node of the tree */
     uint64_t now;       /* in microseconds */
     u32_vector way;     /* the calls about to begin, innermost first */
@@ -60,11 +60,10 @@ static void open_event(struct trace *trace, const char *phase, struct slice_text
     stream_literal(stream, "cat", texts.category);
 }
 
-static void write_name(struct trace *trace, const char *kind, text_id name)
+static void write_name(struct trace *trace, const char *kind, const char *name)
 {
     open_event(trace, "\"M\"", (struct slice_texts){kind, "\"__metadata\""});
-    stream_value(&trace->stream, "args",
-                 json_pack("{ss}", "name", profile_text(trace->view->profile, name)));
+    stream_value(&trace->stream, "args", json_pack("{ss}", "name", name));
     stream_close_object(&trace->stream);
 }
 
@@ -150,15 +149,14 @@ static void write_tracks(struct trace *trace)
     CLEANUP(map_deinit) struct map named_processes = {0};
     uint64_t cpu_time = 0;
     vector_for (track, &tracks) {
-        const struct profile_process *process = &profile->processes.items[track->thread->process];
-        trace->pid = process->pid;
-        trace->tid = track->thread->tid;
+        trace->pid = track->pid;
+        trace->tid = track->tid;
         trace->now = 0;
-        uint32_t *named = map_slot(&named_processes, process->pid);
+        uint32_t *named = map_slot(&named_processes, track->pid);
         if (*named == NONE)
-            write_name(trace, "\"process_name\"", process->name);
+            write_name(trace, "\"process_name\"", track->process_name);
         *named = track->thread->process;
-        write_name(trace, "\"thread_name\"", track->thread->name);
+        write_name(trace, "\"thread_name\"", profile_text(profile, track->thread->name));
         write_calls(trace, track, &cpu_time);
     }
 }

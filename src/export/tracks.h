@@ -5,6 +5,8 @@
 
 /* A thread from its start to its end, through any exec. */
 struct track {
+    uint64_t pid, tid; /* raised on all hosts but the first, since they repeat */
+    char *process_name;
     const struct profile_thread *thread; /* its last record that has samples */
     u64_vector entries;                  /* pair_key(time, sample) */
 };

@@ -13,7 +13,7 @@ struct chore {
 struct summing {
     const struct view *view;
     bool shows_all_threads;
-uint32_t first_thread, last_thread; /* that are shown */
+    uint32_t first_thread, last_thread; /* that are shown */
     VECTOR(struct chore) chores;
     size_t shares;
     uint64_t *times; /* for each share, by node */

@@ -93,8 +93,7 @@ static bool is_from_own_page(const struct mg_connection *connection)
 static bool has_token(const char *query, const char *token)
 {
     char given[2 * TOKEN_BYTES + 1] = {0};
-    civetweb.get_var(query, strlen(query), "token", given, sizeof given);
-    int difference = 0;
+    int difference = civetweb.get_var(query, strlen(query), "token", given, sizeof given) < 0;
     for (size_t i = 0; i < sizeof given; i++)
         difference |= given[i] ^ token[i];
     return !difference;

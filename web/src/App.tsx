@@ -18,7 +18,7 @@ const LIVE_PERIOD = 2000;
 
 /** A result that is still growing is read again and again, whenever the server is free. */
 function useSummary(result: string) {
-  const question = { results: [result], scope: NO_SCOPE, looksAgain: true };
+  const question = { results: [result], scope: NO_SCOPE };
   const reply = useAnswer("summary", result ? question : null);
   const summary = reply.question?.results[0] === result ? reply.answer : undefined;
   useEffect(() => {

@@ -13,8 +13,8 @@ export interface Wait {
 
 /** The questions about results that are on their way. */
 export const waits = new Store<Wait[]>([]);
-/** It rises when the answers so far may be out of date. */
-export const revision = new Store(0);
+/** It changes when the answers so far may be out of date. The server then looks again too. */
+const revision = new Store(Date.now());
 const kept = new Map<string, unknown>();
 
 export function forgetAnswers() {
@@ -24,7 +24,7 @@ export function forgetAnswers() {
 
 /** Never answered from memory. */
 export async function post<A extends Ask>(ask: A, question: Question<A>): Promise<Answer<A>> {
-  const body = JSON.stringify({ ask, ...question });
+  const body = JSON.stringify({ ask, ...question, revision: revision.value });
   const response = await fetch(`ask${location.search}`, { method: "POST", body }).catch(() => {
     throw new Error(
       "The server does not answer.\nCheck that dwell gui, and any ssh -L, still run.",

@@ -26,7 +26,8 @@ const DEFINITIONS: Record<string, string> = {
   Line: LINE,
   Source:
     "The source text, shown only if it is what was compiled or is in a folder that you named.",
-  Assembly: "The machine code that is stored in the result. A bracket marks a loop.",
+  Assembly:
+    "The machine code that is stored in the result. A bracket marks a backward jump, as a loop has.",
   Thread: "The thread's name, and its ID.",
   TID: "The kernel's ID of the thread.",
   Process: "The name of the program that the process ran.",

@@ -136,7 +136,7 @@ export function setFilters(filters: Filter[]) {
   go({ filter: [...new Set(filters.map(filterText))], path: null });
 }
 
-export const addFilter = (filter: Filter) => setFilters([...current.value.filters, filter]);
+export const addFilters = (...more: Filter[]) => setFilters([...current.value.filters, ...more]);
 
 export const resultLink = (result: string, view = "summary") =>
   new Place("#").link({ result, view });

@@ -199,7 +199,7 @@ export interface TimelineQuestion extends About {
 }
 
 export interface Exchanges {
-  summary: [About & { looksAgain?: boolean }, Summary];
+  summary: [About, Summary];
   table: [TableQuestion, Table];
   tree: [TreeQuestion, Tree];
   function: [About & { function: FunctionName }, FunctionFacts];

@@ -2,7 +2,8 @@
 import { busiestPath, linkBranches, originOf } from "../branches";
 import { useAnswer } from "../client";
 import { fileName, percent, percentOf, seconds } from "../format";
-import { addFilter, naming, usePlace } from "../place";
+import { shortName } from "../names";
+import { addFilters, naming, usePlace } from "../place";
 import { type FunctionFacts, type FunctionName, isLive } from "../protocol";
 import { useSubject } from "../subject";
 import { Name } from "./small";
@@ -80,16 +81,26 @@ export function Details() {
   const { name, isBusy } = useSubject();
   const reply = useAnswer("function", name && { ...place.about, function: name });
   const filterButton = (text: string, key: string, value: string, excludes = false) => (
-    <button type="button" onClick={() => addFilter({ key, value, excludes })}>
+    <button
+      type="button"
+      data-tip={`${excludes ? "Leave out" : "Keep only"} the samples in ${shortName(value)} itself`}
+      onClick={() => addFilters({ key, value, excludes })}
+    >
       {text}
     </button>
   );
   const isOfName = reply.question?.function.label === name?.label;
+  const fullName = (isOfName && reply.answer?.fullName) || name?.label;
   return (
     <aside class="details" aria-label="The chosen function" aria-busy={isBusy || !reply.isCurrent}>
       {name && (
         <>
-          <h2 tabIndex={0}>{(isOfName && reply.answer?.fullName) || name.label}</h2>
+          <h2>{shortName(name.label)}</h2>
+          {fullName !== shortName(name.label) && (
+            <code class="full-name" tabIndex={0}>
+              {fullName}
+            </code>
+          )}
           {reply.answer && <Figures facts={reply.answer} />}
           <div class="actions">
             <a class="button" href={place.link({ view: "source", ...naming(name) })}>
@@ -99,7 +110,7 @@ export function Details() {
               Callers
             </a>
             {isLive && filterButton("Hide", "function", name.label, true)}
-            {isLive && name.module && filterButton("Only this module", "module", name.module)}
+            {isLive && filterButton("Only", "function", name.label)}
           </div>
           <HeaviestStack name={name} />
         </>

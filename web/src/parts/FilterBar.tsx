@@ -4,7 +4,7 @@ import { useAnswer } from "../client";
 import { seconds } from "../format";
 import { shortName } from "../names";
 import {
-  addFilter,
+  addFilters,
   filterText,
   go,
   LOOP_MODES,
@@ -38,7 +38,9 @@ function FilterForm({ summary }: { summary: Summary }) {
   const scope = { ...place.scope, filters: place.filters.filter((each) => each.key !== key) };
   const question = { ...place.about, scope, report: "hotspots", keys: [key], search, limit: 50 };
   const values = useAnswer("table", question).answer?.rows.map((row) => `${row[0]}`);
-  const add = onSubmit((field) => addFilter({ key, value: search, excludes: !!field("excludes") }));
+  const add = onSubmit((field) =>
+    addFilters({ key, value: search, excludes: !!field("excludes") }),
+  );
   const keys = summary.keys.map(({ name, title }): [string, string] => [name, title]);
   return (
     <form class="inline" onSubmit={add}>

@@ -7,7 +7,7 @@ const KEYS = [
   ["x", "Remove all filters"],
   ["↑ ↓", "Move through rows, frames or lanes"],
   ["← →", "Close or open a row; go to the next frame; pan the timeline"],
-  ["Enter", "Show a function's source; zoom in to a frame"],
+  ["Enter", "Show a function's source; filter to any other row; zoom in to a frame"],
   ["+ −", "Zoom the timeline"],
   ["f", "Filter to the time that the timeline shows"],
   ["Esc", "Zoom out"],

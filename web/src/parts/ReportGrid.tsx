@@ -2,7 +2,7 @@
 import { useMemo, useState } from "preact/hooks";
 import { type Reply, useAnswer } from "../client";
 import { headingOf } from "../definitions";
-import { adjust, go, naming, usePlace } from "../place";
+import { addFilters, adjust, go, naming, usePlace } from "../place";
 import { type FunctionName, isLive, type Table, type TableQuestion } from "../protocol";
 import { rowsBeyond, tableRows } from "../rows";
 import { Grid, type GridColumn, type Row } from "./Grid";
@@ -41,8 +41,12 @@ export const isSame = (a: FunctionName | null | undefined, b: FunctionName | nul
   !!a && a.label === b?.label && (a.module === b.module || !a.module || !b.module);
 
 export const selectFunction = (row: Row) => row.function && adjust(naming(row.function));
-export const showSource = (row: Row) =>
-  row.function && go({ view: "source", ...naming(row.function) });
+
+/** A function leads to its source. Any other row becomes a filter. */
+export function followRow({ function: name, filters = [] }: Row) {
+  if (name) go({ view: "source", ...naming(name) });
+  else if (isLive) addFilters(...filters);
+}
 
 interface Props {
   label: string;
@@ -84,7 +88,7 @@ export function ReportGrid({ label, reply, rowsOf, columnsOf, ...events }: Props
         }
         isWanted={(row) => isSame(row.function, place.function)}
         onSelect={selectFunction}
-        onActivate={showSource}
+        onActivate={followRow}
         onEnd={reply.showMore}
         {...events}
       />

@@ -1,15 +1,20 @@
 // What is known of each binary, why no more is, and the means to look again.
 import { useState } from "preact/hooks";
 import { forgetAnswers } from "../client";
+import type { Row } from "../parts/Grid";
 import { JobOutput, useJob } from "../parts/jobs";
 import { ReportGrid, useReport } from "../parts/ReportGrid";
 import { onSubmit, Search, Toolbar } from "../parts/small";
-import { addFilter, usePlace } from "../place";
+import { usePlace } from "../place";
 import { isLive } from "../protocol";
 import { tableRows } from "../rows";
 
 const FACTS = ["Module Path", "Build ID", "Binary Used", "Debug File Used"];
 const TRIED = "Places Tried";
+
+const showKnown = ({ cells }: Row) => (
+  <span class={cells[TRIED] ? "lacking" : "aside"}>{cells.Known}</span>
+);
 
 function Resolve() {
   const { result } = usePlace();
@@ -21,16 +26,20 @@ function Resolve() {
     void run(["finalize", `--result-dir=${result}`, ...folder]).then(forgetAnswers);
   });
   return (
-    <form class="fields" onSubmit={resolve}>
-      <h3>Look again</h3>
-      <label>
-        A folder with binaries, debug files or sources
-        <input name="folder" placeholder="/path/to/build" spellcheck={false} />
-      </label>
+    <form class="fields resolve" onSubmit={resolve}>
       <div class="inline">
-        <label class="check grow">
+        <label class="choice grow">
+          <span>Search folder</span>
+          <input
+            class="grow"
+            name="folder"
+            placeholder="with binaries, debug files or sources"
+            spellcheck={false}
+          />
+        </label>
+        <label class="check">
           <input type="checkbox" name="below" defaultChecked />
-          With its subfolders
+          With subfolders
         </label>
         <button type="submit" class="primary" disabled={isRunning}>
           Resolve again
@@ -63,13 +72,15 @@ export function Modules() {
             columns
               .filter(({ title }) => title !== TRIED && !FACTS.includes(title))
               .map((column) =>
-                column.isProse ? { ...column, width: "minmax(190px, 2fr)" } : column,
+                column.isProse
+                  ? { ...column, width: "minmax(190px, 2fr)", show: showKnown }
+                  : column,
               )
           }
           isWanted={(row) => row.id === chosen?.id}
           onSelect={(row) => setChosenId(row.id)}
-          onActivate={(row) => isLive && addFilter({ key: "module", value: `${row.name}` })}
         />
+        {isLive && <Resolve />}
       </div>
       <aside class="details" aria-label="The chosen module" tabIndex={0}>
         {chosen && (
@@ -88,7 +99,6 @@ export function Modules() {
             </ul>
           </>
         )}
-        {isLive && <Resolve />}
       </aside>
     </div>
   );

@@ -14,6 +14,9 @@ const MOST_ROWS = 20000;
 const FILE = "Source File Path";
 
 const timeOf = (row: Row) => Number(row.cells["Total Time"] ?? 0);
+const sum = (rows: Row[], title: string) =>
+  rows.reduce((time, row) => time + Number(row.cells[title] ?? 0), 0);
+const widthOfCode = (letters: number) => `${16 + 7.3 * Math.min(letters, 200)}px`;
 const lineOf = (row: Row | undefined) => `${row?.cells[FILE]}:${row?.cells["Source Line"]}`;
 const hottest = (rows: Row[]) =>
   rows.reduce<Row | undefined>(
@@ -86,6 +89,10 @@ function Listings({ name }: { name: FunctionName }) {
   const [assembly, instructions] = useListing("assembly", name);
   const brackets = useMemo(() => loopBrackets(instructions), [instructions]);
   const margin = useMemo(() => commonMargin(lines), [lines]);
+  const longestLine = lines.reduce(
+    (most, row) => Math.max(most, `${row.cells.Source}`.length - margin),
+    20,
+  );
   const [picked, setPicked] = useState<{ line: string; instruction?: Row } | null>(null);
   const line = picked?.line ?? lineOf(hottest(lines) ?? hottest(instructions));
   const isOfLine = (row: Row) => lineOf(row) === line;
@@ -93,8 +100,7 @@ function Listings({ name }: { name: FunctionName }) {
   const pickInstruction = (row: Row | undefined) =>
     row && setPicked({ line: lineOf(row), instruction: row });
   const path = `${(lines.find(isOfLine) ?? lines[0])?.cells[FILE] ?? ""}`;
-  const hasCalls = (rows: Row[]) =>
-    rows.some((row) => timeOf(row) > Number(row.cells["CPU Time"] ?? 0));
+  const hasCalls = (rows: Row[]) => sum(rows, "Total Time") > 1.02 * sum(rows, "CPU Time");
   const times = (rows: Row[]) =>
     heatColumns(rows, hasCalls(rows) ? ["CPU Time", "Total Time"] : ["CPU Time"]);
   const lineColumn: GridColumn = {
@@ -105,8 +111,8 @@ function Listings({ name }: { name: FunctionName }) {
       </span>
     ),
   };
-  const text = (title: string, show: GridColumn["show"]): GridColumn => ({
-    ...{ title, kind: "text", width: "minmax(200px, 1fr)" },
+  const text = (title: string, letters: number, show: GridColumn["show"]): GridColumn => ({
+    ...{ title, kind: "text", width: `minmax(${widthOfCode(letters)}, 1fr)` },
     show,
   });
   return (
@@ -122,12 +128,6 @@ function Listings({ name }: { name: FunctionName }) {
           Callers
         </a>
       </div>
-      {isLive && assembly.answer && (
-        <Loops
-          name={name}
-          onChoose={(at) => pickInstruction(instructions.find((row) => row.name === at))}
-        />
-      )}
       <Warnings texts={[source, assembly].flatMap(({ answer }) => answer?.warnings ?? [])} />
       <div class="halves listings">
         {source.error ? (
@@ -138,7 +138,9 @@ function Listings({ name }: { name: FunctionName }) {
             columns={[
               lineColumn,
               ...times(lines),
-              text("Source", (row) => <Code text={row.cells.Source} margin={margin} />),
+              text("Source", longestLine, (row) => (
+                <Code text={row.cells.Source} margin={margin} />
+              )),
             ]}
             rows={lines}
             isBusy={!source.isCurrent}
@@ -155,12 +157,14 @@ function Listings({ name }: { name: FunctionName }) {
               {
                 title: "Address",
                 kind: "address",
-                width: `${16 + 7.3 * Math.max(`${instructions[instructions.length - 1]?.name}`.length, 7)}px`,
+                width: widthOfCode(
+                  Math.max(`${instructions[instructions.length - 1]?.name}`.length, 7),
+                ),
                 show: (row) => <code class="aside">{row.name}</code>,
               },
               lineColumn,
               ...times(instructions),
-              text("Assembly", (row) => (
+              text("Assembly", 28, (row) => (
                 <>
                   {brackets(row)}
                   <Code text={row.cells.Assembly} isAssembly />
@@ -175,6 +179,12 @@ function Listings({ name }: { name: FunctionName }) {
           />
         )}
       </div>
+      {isLive && assembly.answer && (
+        <Loops
+          name={name}
+          onChoose={(at) => pickInstruction(instructions.find((row) => row.name === at))}
+        />
+      )}
     </>
   );
 }

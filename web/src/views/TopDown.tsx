@@ -1,6 +1,6 @@
 import { CallGrid } from "../parts/CallGrid";
 import { Details } from "../parts/Details";
-import { selectFunction, showSource } from "../parts/ReportGrid";
+import { followRow, selectFunction } from "../parts/ReportGrid";
 import { Toolbar } from "../parts/small";
 import { usePlace } from "../place";
 
@@ -17,7 +17,7 @@ export function TopDown() {
           question={place.about}
           opensFrom={0.1}
           onSelect={selectFunction}
-          onActivate={showSource}
+          onActivate={followRow}
         />
       </div>
       <Details />
