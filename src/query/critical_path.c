@@ -196,7 +196,7 @@ static void add_samples(struct walk *walk, struct cell_sums *running)
         walk->tasks[stretch->task].sampled_time += profile->sample_weights.items[i];
         cell_sums_add(running,
                       (struct wait_cell){view->stacks.items[stack].frame, stack, thread, NONE, NONE,
-                                         stretch->label, stretch->kind, PATH_RUNNING,
+                                         stretch->label, stretch->kind, WAIT_ENDED, PATH_RUNNING,
                                          profile->sample_weights.items[i], 0});
     }
 }
@@ -210,10 +210,10 @@ static void explain_stretches(struct walk *walk)
     for (uint32_t i = 0; i < walk->profile->threads.count; i++) {
         struct task *task = &walk->tasks[i];
         uint64_t rest = subtract_or_zero(task->path_time, task->sampled_time);
-        struct wait_cell cell = {NONE,      NONE,           i,
-                                 NONE,      NONE,           NONE,
-                                 WAIT_NONE, PATH_PREEMPTED, MIN(rest, task->preempted_time),
-                                 0};
+        struct wait_cell cell = {
+            NONE, NONE,      i,          NONE,           NONE,
+            NONE, WAIT_NONE, WAIT_ENDED, PATH_PREEMPTED, MIN(rest, task->preempted_time),
+            0};
         if (cell.time)
             cell_sums_add(walk->path, cell);
         task->path_time -= cell.time;

@@ -168,7 +168,7 @@ struct wait_cell cell_of_wait(struct waits *waits, const struct wait_row *row)
         (uint32_t)row->waker,
         label_of(waits, row),
         kind_of_wait(row),
-        .state = 0};
+        .outcome = (uint16_t)row->outcome};
 }
 
 static struct value value_of_place(const struct view *view, uint32_t frame, uint32_t thread,
@@ -186,7 +186,11 @@ struct value wait_cell_value(const struct waits *waits, const struct wait_cell *
 {
     static _Thread_local char callers[4 * KIB];
     const struct view *view = waits->view;
-    bool may_have_holder = cell->kind && has_waker(cell->kind);
+    bool may_have_holder = (cell->kind && has_waker(cell->kind)) || cell->holder_thread != NONE;
+    bool is_of_holder = key == KEY_HOLDER || key == KEY_HOLDER_THREAD || key == KEY_HOLDER_STACK;
+    if (is_of_holder && may_have_holder && cell->holder_thread == NONE &&
+        cell->outcome != WAIT_ENDED && !is_lock(cell->kind))
+        return text_value(cell->outcome == WAIT_TIMED_OUT ? "[timeout]" : "[never woken]");
     switch (key) {
     case KEY_SYNC_OBJECT:
         return cell->label == NONE ? BLANK_VALUE

@@ -51,7 +51,8 @@ struct wait_cell {
     uint32_t frame, stack, thread;
     uint32_t holder_stack, holder_thread;
     uint32_t label, kind;
-    uint32_t state; /* the caller's own; it is always a key */
+    uint16_t outcome;
+    uint16_t state; /* the caller's own; it is always a key */
     uint64_t time, count;
 };
 

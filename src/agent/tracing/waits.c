@@ -84,15 +84,12 @@ void tracer_send(enum message_kind kind, uint64_t time, const uint64_t *register
         letter_post(kind, tracer.thread->ids, time, body.data, body.size);
 }
 
-/* Tells whether the thread has blocked since they were last counted. */
-static bool count_switches(uint64_t now)
+static uint64_t count_switches(uint64_t now)
 {
     struct rusage usage = {0};
     KERNEL(SYS_getrusage, RUSAGE_THREAD, &usage);
-    bool has_blocked = (uint64_t)usage.ru_nvcsw != tracer.switches;
-    tracer.switches = (uint64_t)usage.ru_nvcsw;
     tracer.switches_time = now;
-    return has_blocked;
+    return tracer.switches = (uint64_t)usage.ru_nvcsw;
 }
 
 void wait_open(struct wait *wait, enum wait_kind kind, const void *object, uint64_t pc)
@@ -108,6 +105,7 @@ void wait_open(struct wait *wait, enum wait_kind kind, const void *object, uint6
     };
     if (wait->may_not_block && now - tracer.switches_time > OLDEST_SWITCH_COUNT)
         count_switches(now);
+    wait->switches = tracer.switches;
     if (wait->queue)
         wait->queue->waiters++;
     struct wire_thread *record = tracer.record;
@@ -144,7 +142,7 @@ static bool was_a_wait(const struct wait *wait, uint64_t now)
 {
     uint64_t duration = now - wait->told.begin;
     if (wait->may_not_block)
-        return duration >= SHORTEST_BLOCK && count_switches(now);
+        return duration >= SHORTEST_BLOCK && count_switches(now) != wait->switches;
     tracer.switches_time = 0;
     return duration >= SHORTEST_WAIT;
 }

@@ -29,6 +29,7 @@ struct wait {
     uint64_t pc;
     struct wait_queue *queue; /* NULL if no thread will end it */
     bool may_not_block;
+    uint64_t switches; /* the voluntary ones before it */
 };
 
 uint64_t tracer_time(void);
