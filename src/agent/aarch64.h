@@ -62,6 +62,5 @@ static inline void spin_pause(void)
     __asm__(".pushsection .text\n.balign 4\nnop\n" #name ": mov x8, 139\nsvc 0\n.popsection");     \
     __attribute__((visibility("hidden"))) void name(void)
 
-#define FIRST_GLIBC "GLIBC_2.17"
 /* Kernels are built with pages of 4, 16 or 64 KB. */
 #define LARGEST_PAGE (64 * KIB)

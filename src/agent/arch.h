@@ -48,6 +48,3 @@ struct kernel_action {
     void (*restorer)(void);
     uint64_t mask;
 };
-
-/* Binds a function to its first version, which every glibc has. */
-#define USE_OLDEST(name) __asm__(".symver " #name "," #name "@" FIRST_GLIBC)

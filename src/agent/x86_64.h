@@ -51,7 +51,4 @@ static inline void spin_pause(void)
     __asm__(".pushsection .text\nnop\n" #name ": movq $15, %rax\nsyscall\n.popsection");           \
     __attribute__((visibility("hidden"))) void name(void)
 
-#define FIRST_GLIBC "GLIBC_2.2.5"
 #define LARGEST_PAGE (4 * KIB)
-
-#include "agent/arch.h"
