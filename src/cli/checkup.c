@@ -7,7 +7,9 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "collect/perf_events.h"
 #include "collect/perf_source.h"
+#include "pmu/processors.h"
 #include "profile/open.h"
 #include "project/scratch.h"
 #include "result/folder.h"
@@ -116,14 +118,60 @@ static void check_perf_details(struct output *output, const struct source *facts
         try_perf_events((struct collect_request){.is_system_wide = true}, &(struct source){0}), "");
 }
 
+static void keep_quiet(const char *message)
+{
+    (void)message;
+}
+
+static void check_top_down(struct output *output)
+{
+    CLEANUP(string_vector_deinit) string_vector cores = pmu_list_cores();
+    const struct processor *processor = cores.count ? processor_here(vector_last(&cores)) : NULL;
+    bool has_top_down = false;
+    const struct vendor_event *event;
+    for (size_t i = 0; (event = processor_event(processor, i)); i++)
+        has_top_down |= event->uses & FOR_TOP_DOWN;
+    write_finding(output, "Top-down shares in uarch-exploration",
+                  has_top_down
+                      ? NULL
+                      : error_new("Dwell knows no top-down events for this processor, so it "
+                                  "shows IPC, and stall and miss rates."),
+                  has_top_down ? processor->name : "");
+}
+
+static void check_counters(struct output *output)
+{
+    struct collect_request request = {
+        .interval = MILLISECOND, .events.choice = EVENTS_MEMORY, .notify = keep_quiet};
+    CLEANUP(perf_events_deinit) struct perf_events events;
+    struct error *trouble = perf_events_init(&events, &request);
+    bool has_counters = !trouble, has_accesses = false;
+    write_finding(
+        output, "Hardware counters, for sampling-mode=hw, uarch-exploration and memory-access",
+        error_advise(trouble,
+                     "Hotspots, and software events such as page-faults, work without them."),
+        "");
+    if (!has_counters)
+        return;
+    check_top_down(output);
+    vector_for (event, &events.counters.plan)
+        has_accesses |= event->has_access_details;
+    write_finding(output, "Latency, data objects and cache lines in memory-access",
+                  has_accesses ? NULL : error_new(NO_ACCESS_SAMPLES), "");
+    CLEANUP(bandwidth_deinit) struct bandwidth bandwidth;
+    write_finding(output, "Memory bandwidth", bandwidth_init(&bandwidth), "");
+}
+
 bool run_checkup(struct output *output)
 {
     struct source facts = {0};
     bool has_timer =
         check_sampler(output, "The kernel's timer, the usual sampler; attaching needs it", "auto",
                       try_perf_events((struct collect_request){0}, &facts));
-    if (has_timer)
+    if (has_timer) {
         check_perf_details(output, &facts);
+        check_counters(output);
+    }
     return check_sampler(output, "The in-process sampler (--knob sampling-mode=sw)", "sw", NULL) ||
            has_timer;
 }

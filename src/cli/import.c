@@ -1,11 +1,14 @@
 #include "project/import.h"
 
+#include <inttypes.h>
+
 #include "base/text.h"
 #include "cli/collect_options.h"
 #include "cli/collection.h"
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/results.h"
+#include "import/perf_import.h"
 #include "project/listing.h"
 #include "project/pack.h"
 #include "result/folder.h"
@@ -30,8 +33,35 @@ static char *choose_pattern(const struct command_line *line, const char *archive
     return access(path, F_OK) != 0 ? TAKE(path) : path_within(project, DEFAULT_RESULT_NAME);
 }
 
+static struct error *import_perf_data(const struct command_line *line)
+{
+    AUTO_FREE char *pattern =
+        path_within(option_value(line, OPTION_USER_DATA_DIR) ?: ".",
+                    option_value(line, OPTION_RESULT_DIR) ?: DEFAULT_RESULT_NAME);
+    CLEANUP(search_plan_deinit) struct search_plan plan = {0};
+    for_each_value (given, line, OPTION_SEARCH_DIR)
+        TRY(search_plan_add(&plan, given->value, SEARCH_ALL));
+    CLEANUP(settings_deinit) struct settings settings;
+    settings_init_beside(&settings, pattern);
+    settings_add_search_folders(&settings, &plan);
+    AUTO_FREE char *path = NULL;
+    uint64_t samples;
+    TRY(perf_import(&(struct import_request){line->operand, pattern, &plan, warn}, &path,
+                    &samples));
+    CLEANUP(opened_result_deinit) struct opened_result result;
+    TRY(opened_result_init(&result, line, path, OPEN_AFTER_IMPORTING));
+    AUTO_FREE char *quoted = quoted_path(path);
+    say("the result is in %s, with %" PRIu64 " sample%s. Read it: dwell report summary -r %s",
+        quoted, samples, plural(samples), quoted);
+    return NULL;
+}
+
 static struct error *import(const struct command_line *line)
 {
+    if (is_perf_data(line->operand))
+        return import_perf_data(line);
+    if (ends_with(line->operand, ".pwr") || ends_with(line->operand, ".csv"))
+        return foreign_result(line->operand, "data for VTune from another collector");
     if (access(line->operand, R_OK) != 0)
         return error_from_errno("cannot read %s", line->operand);
     AUTO_FREE char *archive = NULL;

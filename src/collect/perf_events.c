@@ -8,7 +8,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "collect/machine.h"
-#include "collect/perf_x86_64.h"
+#include "collect/perf_arch.h"
 #include "collect/rank_memory.h"
 
 /* A record's size is 16 bits, and the kernel trims the copy to fit. */
@@ -20,12 +20,18 @@
 #define TASK_BYTES_PER_WAKEUP 8192
 #define MOST_LOCKED_MEMORY (64 * MIB)
 #define SPARING_LOCKED_MEMORY (5 * MIB)
-#define READ_FORMAT_LOST (1 << 4) /* PERF_FORMAT_LOST, which older headers lack */
+#define LARGEST_EVENT_RING (16 * MIB)
+#define LEAST_EVENTS_PER_RING 64
+
+int perf_event_open(struct perf_event_attr *attributes, pid_t thread, int cpu, int leader)
+{
+    attributes->size = sizeof *attributes;
+    return (int)syscall(SYS_perf_event_open, attributes, thread, cpu, leader, PERF_FLAG_FD_CLOEXEC);
+}
 
 static int open_event(struct perf_event_attr *attributes, pid_t thread, int cpu)
 {
-    attributes->size = sizeof *attributes;
-    return (int)syscall(SYS_perf_event_open, attributes, thread, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+    return perf_event_open(attributes, thread, cpu, -1);
 }
 
 int perf_events_open_idle(uint32_t tid)
@@ -59,7 +65,7 @@ static struct perf_event_attr attributes_for(const struct perf_events *events, e
     uint64_t clock = request->is_system_wide ? PERF_COUNT_SW_CPU_CLOCK : PERF_COUNT_SW_TASK_CLOCK;
     struct perf_event_attr attributes = {
         .type = PERF_TYPE_SOFTWARE,
-        .config = kind == RING_TASKS || kind == RING_SWITCHES ? PERF_COUNT_SW_DUMMY : clock,
+        .config = kind == RING_SAMPLES || kind == RING_CLOCKS ? clock : PERF_COUNT_SW_DUMMY,
         .sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME,
         .sample_id_all = true,
         .disabled = true,
@@ -91,6 +97,10 @@ static struct perf_event_attr attributes_for(const struct perf_events *events, e
         attributes.build_id = events->has_build_ids;
     } else if (kind == RING_SWITCHES) {
         attributes.context_switch = true;
+    } else if (kind == RING_EVENTS) {
+        /* It only holds the ring. Events come in bursts, so their reader is woken early. */
+        attributes.inherit = attributes.inherit_thread = attributes.enable_on_exec = false;
+        attributes.wakeup_watermark /= 4;
     } else {
         attributes.inherit_stat = true;
     }
@@ -150,6 +160,10 @@ static bool plan_rings(struct perf_events *events, size_t budget)
     bool has_switches = events->request->follows_waits;
     sizes[RING_SWITCHES] = has_switches ? MAX(power_of_two_within(budget / 8), page) : 0;
     budget = subtract_or_zero(budget, sizes[RING_SWITCHES] + (RING_SWITCHES + has_switches) * page);
+    if (events->counters.plan.count) {
+        sizes[RING_EVENTS] = MIN(power_of_two_within(budget * 2 / 3), LARGEST_EVENT_RING);
+        budget = subtract_or_zero(budget, sizes[RING_EVENTS] + page);
+    }
     sizes[RING_SAMPLES] =
         MIN(power_of_two_within(subtract_or_zero(budget, 6 * page)), LARGEST_SAMPLE_RING);
     if (sizes[RING_SAMPLES] < 2 * LEAST_SAMPLES_PER_RING * SMALLEST_STACK_COPY)
@@ -162,6 +176,33 @@ static bool plan_rings(struct perf_events *events, size_t budget)
     events->stack_copy_size =
         (uint32_t)(share > LARGEST_STACK_COPY ? LARGEST_STACK_COPY : share - KIB);
     return true;
+}
+
+/* A sample takes the ring's space by the size that it asks for, however little it copies. */
+static void size_event_stacks(struct perf_events *events)
+{
+    const struct event_request *wanted = &events->request->events;
+    size_t ring = events->ring_sizes[RING_EVENTS];
+    size_t size =
+        MIN(wanted->stack_size ?: MAX(ring / LEAST_EVENTS_PER_RING, 2 * SMALLEST_STACK_COPY),
+            MIN(ring / LEAST_SAMPLES_PER_RING, LARGEST_STACK_COPY));
+    vector_for (event, &events->counters.plan)
+        event->attributes.sample_stack_user =
+            wanted->omits_stacks || event->is_unsampled ? 0 : (uint32_t)size;
+}
+
+/* `timers` has the descriptor of the thread's timer on each CPU, in the order of the rings. */
+static struct error *open_counters(struct perf_events *events, pid_t thread,
+                                   const u32_vector *timers)
+{
+    bool starts_now = is_attached(events) && !events->request->starts_paused;
+    size_t next = 0;
+    vector_for (ring, &events->rings)
+        if (ring->kind == RING_EVENTS)
+            TRY(counters_open(&events->counters,
+                              (struct counter_place){thread, ring->cpu, ring->descriptor,
+                                                     (int)timers->items[next++], starts_now}));
+    return NULL;
 }
 
 /* On failure, `out_of_memory` tells whether smaller rings might do. */
@@ -233,57 +274,28 @@ static struct error *open_anchor(struct perf_events *events)
     }
 }
 
-struct error *perf_events_init(struct perf_events *events, const struct collect_request *request)
+/* Hotspots go on without them. */
+static struct error *plan_counters(struct perf_events *events)
 {
-    *events = (struct perf_events){.request = request};
-    TRY(open_anchor(events));
-    /* Part of the allowance is shared with the user's other collections, so it may be less. */
-    size_t budget;
-    TRY(find_budget(events, &budget));
-    budget = MIN(budget, 2 * LARGEST_SAMPLE_RING);
-    if (request->spares_memory)
-        budget = MIN(budget, SPARING_LOCKED_MEMORY /
-                                 MIN((size_t)sysconf(_SC_NPROCESSORS_ONLN), SMALL_MACHINE_CPUS));
-    for (; plan_rings(events, budget); budget = budget * 3 / 4) {
-        bool out_of_memory;
-        struct error *error = open_rings(events, &out_of_memory);
-        if (!out_of_memory)
-            return error;
+    const struct collect_request *request = events->request;
+    struct counters *counters = &events->counters;
+    struct perf_event_attr timer = attributes_for(events, RING_SAMPLES);
+    struct error *error =
+        request->events.choice ? counter_plan_init(&counters->plan, request, &timer) : NULL;
+    if (error && request->events.choice != EVENTS_CYCLES)
+        return error;
+    if (error) {
+        event_plan_deinit(&counters->plan);
+        AUTO_FREE char *notice =
+            string_format("%.*s; sampling with the kernel's timer.",
+                          (int)strcspn(error->message, ".,\n"), error->message);
+        request->notify(notice);
         error_destroy(error);
-        close_rings(events);
     }
-    return error_new(
-        "there is too little locked memory for the kernel's sample buffers.\n"
-        "Raise the limit (ulimit -l 8192), or wait for your other collections to end.");
-}
-
-void perf_events_deinit(struct perf_events *events)
-{
-    vector_for (event, &events->attached)
-        close(event->descriptor);
-    vector_deinit(&events->attached);
-    close_rings(events);
-    vector_deinit(&events->rings);
-    if (events->anchor > 0)
-        close(events->anchor);
-    events->anchor = -1;
-}
-
-struct error *perf_events_attach(struct perf_events *events, uint32_t tid)
-{
-    vector_for (ring, &events->rings) {
-        struct perf_event_attr attributes = attributes_for(events, ring->kind);
-        attributes.disabled = ring->kind == RING_SAMPLES && events->request->starts_paused;
-        int descriptor = open_event(&attributes, (pid_t)tid, ring->cpu);
-        if (descriptor < 0 && (errno == EACCES || errno == EPERM || errno == ESRCH))
-            return error_advise(error_from_errno("cannot attach to %u", tid),
-                                "You can attach to your own processes, unless they are "
-                                "set-user-ID. Run Dwell as its owner, or as root.");
-        if (descriptor < 0)
-            return refusal(events);
-        vector_push(&events->attached, {ring->kind, descriptor});
-        if (ioctl(descriptor, PERF_EVENT_IOC_SET_OUTPUT, ring->descriptor) != 0)
-            return refusal(events);
+    if (request->events.wants_bandwidth && (error = bandwidth_init(&counters->bandwidth))) {
+        AUTO_FREE char *notice = string_format("there will be no bandwidth: %s", error->message);
+        request->notify(notice);
+        error_destroy(error);
     }
     return NULL;
 }
@@ -301,11 +313,93 @@ static u32_vector descriptors_of(const struct perf_events *events, enum ring_kin
     return descriptors;
 }
 
+static struct error *open_own_counters(struct perf_events *events)
+{
+    AUTO_VECTOR u32_vector timers = descriptors_of(events, RING_SAMPLES);
+    return is_attached(events)
+               ? NULL
+               : open_counters(events, events->request->is_system_wide ? -1 : 0, &timers);
+}
+
+struct error *perf_events_prepare_next_run(struct perf_events *events)
+{
+    counters_close(&events->counters);
+    events->counters.run++;
+    return open_own_counters(events);
+}
+
+struct error *perf_events_init(struct perf_events *events, const struct collect_request *request)
+{
+    *events = (struct perf_events){.request = request};
+    TRY(open_anchor(events));
+    TRY(plan_counters(events));
+    /* Part of the allowance is shared with the user's other collections, so it may be less. */
+    size_t budget;
+    TRY(find_budget(events, &budget));
+    budget = MIN(budget,
+                 2 * LARGEST_SAMPLE_RING + (events->counters.plan.count ? LARGEST_EVENT_RING : 0));
+    if (request->spares_memory)
+        budget = MIN(budget, SPARING_LOCKED_MEMORY /
+                                 MIN((size_t)sysconf(_SC_NPROCESSORS_ONLN), SMALL_MACHINE_CPUS));
+    for (; plan_rings(events, budget); budget = budget * 3 / 4) {
+        bool out_of_memory;
+        struct error *error = open_rings(events, &out_of_memory);
+        events->timer = attributes_for(events, RING_SAMPLES);
+        size_event_stacks(events);
+        if (!out_of_memory)
+            return error ?: open_own_counters(events);
+        error_destroy(error);
+        close_rings(events);
+    }
+    return error_new(
+        "there is too little locked memory for the kernel's sample buffers.\n"
+        "Raise the limit (ulimit -l 8192), or wait for your other collections to end.");
+}
+
+void perf_events_deinit(struct perf_events *events)
+{
+    counters_deinit(&events->counters);
+    vector_for (event, &events->attached)
+        close(event->descriptor);
+    vector_deinit(&events->attached);
+    close_rings(events);
+    vector_deinit(&events->rings);
+    if (events->anchor > 0)
+        close(events->anchor);
+    events->anchor = -1;
+}
+
+struct error *perf_events_attach(struct perf_events *events, uint32_t tid)
+{
+    AUTO_VECTOR u32_vector timers = {0};
+    vector_for (ring, &events->rings) {
+        if (ring->kind == RING_EVENTS)
+            continue;
+        struct perf_event_attr attributes = attributes_for(events, ring->kind);
+        attributes.disabled = ring->kind == RING_SAMPLES && events->request->starts_paused;
+        int descriptor = open_event(&attributes, (pid_t)tid, ring->cpu);
+        if (descriptor < 0 && (errno == EACCES || errno == EPERM || errno == ESRCH))
+            return error_advise(error_from_errno("cannot attach to %u", tid),
+                                "You can attach to your own processes, unless they are "
+                                "set-user-ID. Run Dwell as its owner, or as root.");
+        if (descriptor < 0)
+            return refusal(events);
+        vector_push(&events->attached, {ring->kind, descriptor});
+        if (ring->kind == RING_SAMPLES)
+            vector_push(&timers, (uint32_t)descriptor);
+        if (ioctl(descriptor, PERF_EVENT_IOC_SET_OUTPUT, ring->descriptor) != 0)
+            return refusal(events);
+    }
+    return open_counters(events, (pid_t)tid, &timers);
+}
+
 void perf_events_switch(const struct perf_events *events, enum ring_kind kind, bool is_on)
 {
     AUTO_VECTOR u32_vector descriptors = descriptors_of(events, kind);
     vector_for (descriptor, &descriptors)
         ioctl((int)*descriptor, is_on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+    if (kind == RING_SAMPLES)
+        counters_switch(&events->counters, is_on);
 }
 
 /* Each event reads as its count, and then perhaps its losses. */
@@ -333,5 +427,6 @@ uint64_t perf_events_lost_samples(const struct perf_events *events)
 
 uint64_t perf_events_fill_time(const struct perf_events *events)
 {
-    return events->ring_sizes[RING_SAMPLES] / events->stack_copy_size * events->request->interval;
+    return events->ring_sizes[RING_SAMPLES] / events->stack_copy_size * events->request->interval /
+           (events->counters.plan.count ? 2 : 1);
 }

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "collect/counters.h"
 #include "collect/perf_ring.h"
 #include "collect/request.h"
 
@@ -25,7 +26,11 @@ struct perf_events {
     size_t ring_sizes[RING_KIND_COUNT];
     uint32_t stack_copy_size;
     cpu_set_t unwatched; /* by a rank that is short of locked memory */
+    struct perf_event_attr timer; /* the layout of its samples */
+    struct counters counters;
 };
+
+int perf_event_open(struct perf_event_attr *attributes, pid_t thread, int cpu, int leader);
 
 MUST_CHECK struct error *perf_events_init(struct perf_events *events,
                                           const struct collect_request *request);
@@ -34,6 +39,8 @@ void perf_events_deinit(struct perf_events *events);
 /* Watches a running thread, and those that it starts. If it is gone, the error's number is ESRCH.
  */
 MUST_CHECK struct error *perf_events_attach(struct perf_events *events, uint32_t tid);
+/* Replaces the counters by those for the program's next run. */
+MUST_CHECK struct error *perf_events_prepare_next_run(struct perf_events *events);
 /* An event on the thread that counts nothing and is not inherited; negative on failure. */
 int perf_events_open_idle(uint32_t tid);
 /* Switches the events of one kind on or off, in every process. */

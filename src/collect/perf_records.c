@@ -1,75 +1,27 @@
 #include "collect/perf_records.h"
 
-#include "collect/perf_x86_64.h"
-
 #define BUILD_ID_SPACE 20
 #define WORD sizeof(uint64_t)
 
-static void read_kernel_frames(struct cursor *in, struct capture *capture)
+static void decode_sample(const struct perf_decoder *decoder, uint64_t time, struct bytes record)
 {
-    uint64_t count = cursor_u64(in);
-    struct bytes chain = cursor_take(in, count * sizeof(uint64_t));
-    /* The first entry is the marker of the kernel's part. */
-    if (chain.size > sizeof(uint64_t)) {
-        capture->kernel_frames = (const uint64_t *)chain.data + 1;
-        capture->kernel_frame_count = count - 1;
-    }
+    struct perf_sample sample;
+    perf_sample_read(&decoder->events->timer, record, &sample);
+    struct capture capture = perf_sample_capture(&decoder->events->timer, &sample);
+    pipeline_sample(decoder->pipeline, time, sample.pid, sample.tid, &capture);
 }
 
-static void read_user_state(struct cursor *in, struct capture *capture)
+size_t perf_record_compact(const struct perf_events *events, enum ring_kind kind,
+                           struct bytes record, uint8_t *out, size_t room)
 {
-    uint64_t abi = cursor_u64(in);
-    capture->has_registers = abi != PERF_SAMPLE_REGS_ABI_NONE;
-    capture->is_native = abi == PERF_SAMPLE_REGS_ABI_64;
-    for (size_t i = 0; capture->has_registers && i < REGISTER_COUNT; i++)
-        capture->registers.values[perf_register_order[i]] = cursor_u64(in);
-
-    struct bytes space = cursor_take(in, cursor_u64(in));
-    uint64_t filled = space.size ? cursor_u64(in) : 0;
-    capture->stack.runtime_address = capture->registers.values[REGISTER_SP];
-    capture->stack.bytes = (struct bytes){space.data, MIN(filled, space.size)};
-    capture->stack_is_full = filled && filled >= space.size;
-}
-
-static struct capture read_capture(const struct perf_events *events, struct cursor *in)
-{
-    struct capture capture = {0};
-    if (events->kernel_sampled)
-        read_kernel_frames(in, &capture);
-    read_user_state(in, &capture);
-    return capture;
-}
-
-static void decode_sample(const struct perf_decoder *decoder, uint64_t time, struct cursor *in)
-{
-    uint32_t pid = cursor_u32(in), tid = cursor_u32(in);
-    cursor_u64(in);
-    struct capture capture = read_capture(decoder->events, in);
-    pipeline_sample(decoder->pipeline, time, pid, tid, &capture);
-}
-
-size_t perf_record_compact(const struct perf_events *events, struct bytes record, uint8_t *out,
-                           size_t room)
-{
-    struct capture capture = {0};
-    if (((const struct perf_event_header *)record.data)->type == PERF_RECORD_SAMPLE) {
-        struct cursor in = cursor_at(record, sizeof(struct perf_event_header) + 2 * WORD);
-        capture = read_capture(events, &in);
-    }
-    struct bytes stack = capture.stack.bytes;
-    bool is_copied_whole = !stack.data || capture.stack_is_full;
-    /* The space keeps a spare byte, so that the copy still does not look full. */
-    uint64_t filled = stack.size, space = (filled + WORD) & ~(WORD - 1);
-    size_t start = is_copied_whole ? record.size : (size_t)(stack.data - record.data);
-    size_t size = is_copied_whole ? record.size : start + space + WORD;
-    if (size > room)
-        return 0;
-    memcpy(out, record.data, is_copied_whole ? size : start + filled);
-    if (!is_copied_whole) {
-        memcpy(out + start - WORD, &space, WORD);
-        memcpy(out + start + space, &filled, WORD);
-    }
-    return size;
+    const struct planned_event *event;
+    struct perf_sample sample;
+    bool is_sample =
+        kind == RING_EVENTS
+            ? counters_read_sample(&events->counters, record, &event, &sample)
+            : ((const struct perf_event_header *)record.data)->type == PERF_RECORD_SAMPLE &&
+                  perf_sample_read(&events->timer, record, &sample);
+    return perf_sample_compact(is_sample ? &sample : &(struct perf_sample){0}, record, out, room);
 }
 
 struct mapping_event perf_read_mapping(struct perf_event_header header, struct cursor *in,
@@ -102,14 +54,17 @@ static void decode_mapping(struct pipeline *pipeline, uint64_t time,
     pipeline_map(pipeline, time, tid, event);
 }
 
-static void decode_name(struct task_table *tasks, uint64_t time, uint16_t flags, struct cursor *in)
+static void decode_name(struct pipeline *pipeline, uint64_t time, uint16_t flags, struct cursor *in)
 {
     uint32_t pid = cursor_u32(in), tid = cursor_u32(in);
     const char *name = cursor_string(in);
-    if (flags & PERF_RECORD_MISC_COMM_EXEC)
+    struct task_table *tasks = &pipeline->tasks;
+    if (flags & PERF_RECORD_MISC_COMM_EXEC) {
+        data_objects_forget_heap(&pipeline->objects, pid);
         tasks_exec(tasks, time, pid, name);
-    else
+    } else {
         tasks_rename(tasks, tasks_get(tasks, time, pid, tid), name);
+    }
 }
 
 static void decode_task(struct perf_decoder *decoder, uint64_t time, uint32_t type,
@@ -122,6 +77,9 @@ static void decode_task(struct perf_decoder *decoder, uint64_t time, uint32_t ty
         tasks_fork(tasks, time, pid, tid, parent_pid, parent_tid);
     else
         tasks_exit(tasks, tid);
+    const struct thread *thread = tasks_find(tasks, tid);
+    if (thread && !thread->process->live_threads)
+        data_objects_forget_heap(&decoder->pipeline->objects, pid);
     if (decoder->events->request->is_system_wide)
         return;
     if (type == PERF_RECORD_FORK)
@@ -156,30 +114,55 @@ enum switch_kind perf_switch_kind(uint16_t flags)
     return flags & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? SWITCH_PREEMPTED : SWITCH_TO_WAIT;
 }
 
+/*
+ * Process 0 is the idle task, or anything outside this PID namespace. Resuming also switches on
+ * the collector's own events, which the program's are copies of.
+ */
+static bool is_wanted(const struct perf_decoder *decoder, uint32_t pid)
+{
+    bool is_own = pid == decoder->own_pid && !decoder->events->request->is_system_wide;
+    return pid && !is_own && (!decoder->only_pid || pid == decoder->only_pid);
+}
+
+/* The counters tell of their own losses and throttling, as what their samples lack. */
+static void decode_event(const struct perf_decoder *decoder, uint64_t time, uint16_t flags,
+                         struct bytes record)
+{
+    const struct planned_event *event;
+    struct perf_sample sample;
+    if (!counters_read_sample(&decoder->events->counters, record, &event, &sample) ||
+        !is_wanted(decoder, sample.pid))
+        return;
+    pipeline_advance(decoder->pipeline, time);
+    counters_deliver(decoder->pipeline, time, flags & PERF_RECORD_MISC_CPUMODE_MASK, event,
+                     &sample);
+}
+
 void perf_decode_record(void *context, enum ring_kind kind, uint64_t clock, struct bytes record)
 {
     struct perf_decoder *decoder = context;
     struct pipeline *pipeline = decoder->pipeline;
     const struct perf_event_header *header = (const struct perf_event_header *)record.data;
     struct cursor in = cursor_at(record, sizeof *header), start = in;
-    /* Process 0 is the idle task, or anything outside this PID namespace. Resuming also switches on
-       the collector's own events, which the program's are copies of. */
-    uint32_t pid = cursor_u32(&start);
-    bool is_own = pid == decoder->own_pid && !decoder->events->request->is_system_wide;
-    bool is_unwanted = !pid || is_own || (decoder->only_pid && pid != decoder->only_pid);
-    if (is_unwanted && header->type != PERF_RECORD_LOST && header->type != PERF_RECORD_THROTTLE)
-        return;
     uint64_t time = subtract_or_zero(clock, pipeline->origin);
+    if (kind == RING_EVENTS) {
+        decode_event(decoder, time, header->misc, record);
+        return;
+    }
+    bool is_untimed = decoder->events->counters.run && kind != RING_TASKS;
+    if (is_untimed || (!is_wanted(decoder, cursor_u32(&start)) &&
+                       header->type != PERF_RECORD_LOST && header->type != PERF_RECORD_THROTTLE))
+        return;
     pipeline_advance(pipeline, time);
     switch (header->type) {
     case PERF_RECORD_SAMPLE:
-        decode_sample(decoder, time, &in);
+        decode_sample(decoder, time, record);
         break;
     case PERF_RECORD_MMAP2:
         decode_mapping(pipeline, time, *header, &in);
         break;
     case PERF_RECORD_COMM:
-        decode_name(&pipeline->tasks, time, header->misc, &in);
+        decode_name(pipeline, time, header->misc, &in);
         break;
     case PERF_RECORD_FORK:
     case PERF_RECORD_EXIT:

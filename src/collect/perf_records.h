@@ -18,8 +18,8 @@ void perf_decode_record(void *context, enum ring_kind kind, uint64_t clock, stru
 
 /* Copies a record without the unused part of its stack space. Gives the size; 0 if it has no room.
  */
-size_t perf_record_compact(const struct perf_events *events, struct bytes record, uint8_t *out,
-                           size_t room);
+size_t perf_record_compact(const struct perf_events *events, enum ring_kind kind,
+                           struct bytes record, uint8_t *out, size_t room);
 
 /* `in` is past the header of either form of the record. */
 struct mapping_event perf_read_mapping(struct perf_event_header header, struct cursor *in,

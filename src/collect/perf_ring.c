@@ -3,7 +3,11 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* A sample's time follows its header and thread; any other record ends with its time. */
+/*
+ * A sample's time follows its header and thread; any other record ends with its time. Where events
+ * share a ring, a sample starts with its event and address, and any other record ends with its
+ * event.
+ */
 #define SAMPLE_TIME_OFFSET 16
 #define PREFETCHED_BYTES 512
 #define WORD sizeof(uint64_t)
@@ -39,7 +43,9 @@ static bool peek(const struct perf_ring *ring, struct ring_position *at)
     if (at->tail >= at->head)
         return false;
     const struct perf_event_header *header = word_at(ring, at->tail);
-    size_t offset = header->type == PERF_RECORD_SAMPLE ? SAMPLE_TIME_OFFSET : header->size - WORD;
+    size_t more = ring->kind == RING_EVENTS ? WORD : 0;
+    size_t offset = header->type == PERF_RECORD_SAMPLE ? SAMPLE_TIME_OFFSET + 2 * more
+                                                       : header->size - WORD - more;
     at->next_time = *(const uint64_t *)word_at(ring, (at->tail + offset) & ~(WORD - 1));
     return true;
 }

@@ -10,6 +10,7 @@ enum ring_kind {
     RING_TASKS,  /* forks, execs, exits, names and mappings */
     RING_CLOCKS, /* ended threads' CPU time */
     RING_SWITCHES,
+    RING_EVENTS, /* the samples of all events but the timer */
     RING_KIND_COUNT,
 };
 

@@ -12,6 +12,9 @@
 #include "collect/perf_records.h"
 #include "collect/record_queue.h"
 
+#define COUNTING_PERIOD (500 * MILLISECOND)
+#define SHORTEST_TRAFFIC_PERIOD (10 * MILLISECOND)
+
 struct perf_source {
     struct source source;
     struct perf_events events;
@@ -19,7 +22,8 @@ struct perf_source {
     struct record_queue queue;
     atomic_size_t copies_made;
     struct slab *taken; /* by the holder of the pipeline */
-    bool is_stopped;
+    bool is_stopped, is_paused;
+    uint64_t next_counting, first_run_cpu_time;
 };
 
 static struct perf_source *own(struct source *source)
@@ -45,7 +49,7 @@ static bool add_to_slab(const struct perf_events *events, struct slab *slab,
     if (!out || out->capacity - out->count < sizeof head)
         return false;
     uint8_t *start = out->items + out->count;
-    head.size = perf_record_compact(events, record, start + sizeof head,
+    head.size = perf_record_compact(events, head.kind, record, start + sizeof head,
                                     out->capacity - out->count - sizeof head);
     memcpy(start, &head, sizeof head);
     out->count += head.size ? sizeof head + head.size : 0;
@@ -83,9 +87,32 @@ static void set_aside(struct source *base)
     record_queue_recycle(&source->queue, copy.slabs.first);
 }
 
+static uint64_t elapsed(const struct perf_source *source)
+{
+    return clock_now() - source->source.pipeline->origin;
+}
+
+static void read_bandwidth(struct perf_source *source, uint64_t shortest_period)
+{
+    struct counters *counters = &source->events.counters;
+    if (counters->bandwidth.counters.count &&
+        elapsed(source) >= counters->bandwidth.last_time + shortest_period)
+        bandwidth_read(&counters->bandwidth,
+                       source->is_paused || counters->run ? NULL
+                                                          : &source->source.pipeline->recorder,
+                       elapsed(source));
+}
+
+static void record_counts(struct perf_source *source)
+{
+    counters_record(&source->events.counters, &source->source.pipeline->recorder, elapsed(source));
+    source->next_counting = elapsed(source) + COUNTING_PERIOD;
+}
+
 static void deliver_queued(struct source *base, uint64_t deadline)
 {
     struct perf_source *source = own(base);
+    read_bandwidth(source, source->is_stopped ? 0 : SHORTEST_TRAFFIC_PERIOD);
     while (clock_now() < deadline &&
            (source->taken || (source->taken = record_queue_take(&source->queue)))) {
         struct slab *slab = source->taken;
@@ -107,7 +134,10 @@ static void deliver_all(struct source *base)
     struct ring_position positions[count];
     perf_rings_read(rings, count, positions, perf_decode_record, &source->decoder);
     perf_rings_release(rings, count, positions);
-    if (source->is_stopped) {
+    /* The kernel visits every thread for each count, so a crowd's readers leave this to the end. */
+    if (source->is_stopped || elapsed(source) >= source->next_counting)
+        record_counts(source);
+    if (source->is_stopped && !source->events.counters.run) {
         uint64_t lost = perf_events_lost_samples(&source->events);
         base->pipeline->progress.lost_samples = MAX(base->pipeline->progress.lost_samples, lost);
     }
@@ -120,7 +150,9 @@ static struct error *begin(struct source *base, pid_t pid)
     source->decoder = (struct perf_decoder){
         base->pipeline, &source->events, (uint32_t)getpid(),
         request->ignores_children && !request->is_system_wide ? (uint32_t)pid : 0,
-        .spawners = {.count = 0}};
+        source->decoder.spawners};
+    bandwidth_read(&source->events.counters.bandwidth, NULL, elapsed(source));
+    source->is_paused = request->starts_paused;
     if (request->is_system_wide)
         perf_events_switch(&source->events, RING_SAMPLES, !request->starts_paused);
     else if (request->target_pid)
@@ -130,12 +162,30 @@ static struct error *begin(struct source *base, pid_t pid)
 
 static uint64_t cpu_time(struct source *base)
 {
-    return perf_events_cpu_time(&own(base)->events);
+    return own(base)->first_run_cpu_time ?: perf_events_cpu_time(&own(base)->events);
+}
+
+static bool prepare_next_run(struct source *base)
+{
+    struct perf_source *source = own(base);
+    const struct counters *counters = &source->events.counters;
+    if (counters->run + 1 == counters_run_count(counters))
+        return false;
+    record_counts(source);
+    source->first_run_cpu_time = cpu_time(base);
+    base->pipeline->clocks.polls_nothing = true;
+    struct error *error = perf_events_prepare_next_run(&source->events);
+    AUTO_FREE char *news = string_format("run %u of %u, for more of the events.", counters->run + 1,
+                                         counters_run_count(counters));
+    source->events.request->notify(error ? error->message : news);
+    return !failed(error);
 }
 
 static void set_paused(struct source *base, bool is_paused)
 {
     perf_events_switch(&own(base)->events, RING_SAMPLES, !is_paused);
+    read_bandwidth(own(base), 0);
+    own(base)->is_paused = is_paused;
 }
 
 static void stop(struct source *base)
@@ -156,7 +206,8 @@ static void destroy(struct source *base)
 struct error *perf_source_create(const struct collect_request *request, struct source **out)
 {
     static const struct source_operations operations = {
-        begin, deliver_all, set_aside, deliver_queued, cpu_time, set_paused, stop, destroy};
+        begin,      deliver_all, set_aside, deliver_queued,  cpu_time,
+        set_paused, stop,        destroy,   prepare_next_run};
     struct perf_source *source = allocate(1, sizeof *source);
     struct error *error = perf_events_init(&source->events, request);
     if (error) {
@@ -166,7 +217,8 @@ struct error *perf_source_create(const struct collect_request *request, struct s
     record_queue_init(&source->queue);
     source->source = (struct source){
         .operations = &operations,
-        .name = "kernel-timer",
+        .name = source->events.counters.plan.count ? SAMPLER_NAME_COUNTERS : "kernel-timer",
+        .cpu_id = sysfs_cpu_id(),
         .interval = request->interval,
         .kernel_sampled = source->events.kernel_sampled,
         .stack_copy_size = source->events.stack_copy_size,

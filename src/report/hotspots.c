@@ -1,15 +1,23 @@
+#include <math.h>
+
 #include "query/callers.h"
+#include "query/metrics.h"
 #include "report/columns.h"
 #include "report/loop_columns.h"
 #include "report/reports.h"
 
 #define FIELD_ACTIVITY FIRST_OWN_FIELD
 #define FIELD_TOTAL (FIELD_ACTIVITY + ACTIVITY_COUNT)
-#define FIELD_LOOP (FIELD_TOTAL + 1)
+#define FIELD_INSTRUCTIONS (FIELD_TOTAL + 1)
+#define FIELD_USAGE (FIELD_TOTAL + 2)
+#define FIELD_CPI (FIELD_TOTAL + 3)
+#define FIELD_LOOP (FIELD_TOTAL + 4)
 
 struct rows {
     struct groups groups;
     struct call_graph graph; /* for total times */
+    struct event_groups events;
+    struct metric_source metrics;
 };
 
 static void rows_deinit(void *data)
@@ -17,6 +25,49 @@ static void rows_deinit(void *data)
     struct rows *rows = data;
     vector_deinit(&rows->groups);
     call_graph_deinit(&rows->graph);
+    metric_source_deinit(&rows->metrics);
+    event_groups_deinit(&rows->events);
+}
+
+/* Cycles and instructions are summed over the kinds of core. */
+static struct value counter_cell(struct rows *rows, struct subject subject, int field)
+{
+    const struct event_tally *tallies = event_tallies_of(&rows->events, subject);
+    double cycles = 0, instructions = 0;
+    struct core_kind *busiest = NULL;
+    vector_for (core, &rows->metrics.cores) {
+        double own = tallies ? metric_input(&rows->metrics, core, tallies, "cycles") : NAN;
+        busiest = own > cycles ? core : busiest;
+        cycles += fmax(own, 0);
+        instructions +=
+            tallies ? fmax(metric_input(&rows->metrics, core, tallies, "instructions"), 0) : 0;
+    }
+    if (field == FIELD_INSTRUCTIONS)
+        return count_value((uint64_t)instructions);
+    if (!busiest || !instructions)
+        return UNKNOWN_VALUE;
+    struct value value = metric_value(&rows->metrics, busiest, tallies,
+                                      metric_named(field == FIELD_CPI ? "cpi" : "retiring"));
+    if (field == FIELD_CPI)
+        value = (struct value){VALUE_RATIO, value.is_rough, .percent = cycles / instructions};
+    return value;
+}
+
+static void add_counter_columns(struct table *table, struct rows *rows, const struct key_list *keys)
+{
+    event_groups_init(&rows->events, table->view, keys);
+    metric_source_init(&rows->metrics, table->view->profile, &rows->events.events, false);
+    bool has_cpi = false;
+    vector_for (core, &rows->metrics.cores)
+        has_cpi |= metric_is_known(&rows->metrics, core, metric_named("cpi"));
+    if (!has_cpi)
+        return;
+    table_add_column(table, "Instructions Retired", FIELD_INSTRUCTIONS, COLUMN_OPTIONAL);
+    table_add_column(table, "Microarchitecture Usage(%)", FIELD_USAGE, COLUMN_DETAIL);
+    table_add_column(table, "Microarchitecture Usage:Microarchitecture Usage(%)", FIELD_USAGE,
+                     COLUMN_DETAIL);
+    table_add_column(table, table->is_for_reading ? "CPI Rate" : "Microarchitecture Usage:CPI Rate",
+                     FIELD_CPI, 0);
 }
 
 static struct value cell(const struct table *table, size_t row, int field)
@@ -25,6 +76,8 @@ static struct value cell(const struct table *table, size_t row, int field)
     const struct group *group = &rows->groups.items[row];
     if (field >= FIELD_LOOP)
         return loop_cell(table->view, group->subject.frame->function, field - FIELD_LOOP);
+    if (field >= FIELD_INSTRUCTIONS)
+        return counter_cell(table->data, group->subject, field);
     if (field == FIELD_TOTAL)
         return time_value(rows->graph.functions.items[group->subject.frame->function].total_time);
     if (field >= FIELD_ACTIVITY)
@@ -79,6 +132,7 @@ struct error *build_hotspots(struct table *table, const struct report_request *r
     table_add_column(table, "+/-", FIELD_MARGIN,
                      COLUMN_CPU_TIME | COLUMN_TEXT_ONLY | COLUMN_OPTIONAL);
     table_add_column(table, "Share", FIELD_SHARE, COLUMN_TEXT_ONLY | COLUMN_BAR);
+    add_counter_columns(table, rows, &keys);
     if (lists_loops && table->is_for_reading)
         add_nest_columns(table);
     add_detail_columns(table, &keys);
