@@ -22,6 +22,8 @@
 #define SPARING_LOCKED_MEMORY (5 * MIB)
 #define LARGEST_EVENT_RING (16 * MIB)
 #define LEAST_EVENTS_PER_RING 64
+#define FREQUENT_EVENTS_PER_RING 2048
+#define SHORTEST_CALM_PERIOD 16
 
 int perf_event_open(struct perf_event_attr *attributes, pid_t thread, int cpu, int leader)
 {
@@ -183,12 +185,15 @@ static void size_event_stacks(struct perf_events *events)
 {
     const struct event_request *wanted = &events->request->events;
     size_t ring = events->ring_sizes[RING_EVENTS];
-    size_t size =
-        MIN(wanted->stack_size ?: MAX(ring / LEAST_EVENTS_PER_RING, 2 * SMALLEST_STACK_COPY),
-            MIN(ring / LEAST_SAMPLES_PER_RING, LARGEST_STACK_COPY));
-    vector_for (event, &events->counters.plan)
+    vector_for (event, &events->counters.plan) {
+        const struct perf_event_attr *attributes = &event->attributes;
+        bool is_frequent = !attributes->freq && attributes->sample_period < SHORTEST_CALM_PERIOD;
+        size_t share = ring / (is_frequent ? FREQUENT_EVENTS_PER_RING : LEAST_EVENTS_PER_RING);
+        size_t size = MIN(wanted->stack_size ?: MAX(share, 2 * SMALLEST_STACK_COPY),
+                          MIN(ring / LEAST_SAMPLES_PER_RING, LARGEST_STACK_COPY));
         event->attributes.sample_stack_user =
             wanted->omits_stacks || event->is_unsampled ? 0 : (uint32_t)size;
+    }
 }
 
 /* `timers` has the descriptor of the thread's timer on each CPU, in the order of the rings. */
