@@ -48,7 +48,7 @@ static struct error *find_knob(const char *setting, int *knob)
         "event-config|analyze-mem-objects|mem-object-size-min-thres|"
         "collect-memory-bandwidth|pmu-collection-mode|event-mode|"
         "enable-stack-collection|stack-size|"
-        "dram-bandwidth-limits|analyze-openmp|cpu-samples-mode|collect-frontend-bound|"
+        "dram-bandwidth-limits|cpu-samples-mode|collect-frontend-bound|"
         "collect-bad-speculation|collect-memory-bound|collect-core-bound|collect-retiring",
         knob);
 }

@@ -61,16 +61,17 @@ bool has_events(const struct profile *profile)
 
 struct error *build_hw_events(struct table *table, const struct report_request *request)
 {
+    if (!has_events(table->view->profile)) {
+        vector_push(
+            &table->warnings,
+            string_copy("This result has no events, so this is its CPU time. To collect some: "
+                        "dwell collect-with runsa --knob event-config=LIST -- PROGRAM"));
+        return build_hotspots(table, request);
+    }
     struct key_list keys = keys_or_function(&request->keys);
     struct rows *rows = table->data = allocate(1, sizeof *rows);
     table->deinit_data = rows_deinit;
     event_groups_init(&rows->groups, table->view, &keys);
-    if (!rows->groups.events.count)
-        return error_new(
-            "%s has CPU time, and no events.\n"
-            "Read that: dwell report hotspots. Or collect some: dwell collect-with runsa "
-            "--knob event-config=cycles,instructions -- PROGRAM",
-            table->view->profile->result);
     rows->show_as = request->arrangement.show_as;
     uint64_t *totals = vector_extend(&rows->totals, rows->groups.events.count);
     for (size_t i = 0; i < rows->groups.tallies.count; i++)

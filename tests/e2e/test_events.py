@@ -112,7 +112,7 @@ def test_hotspots_go_on_with_the_timer(user, words):
     result = collect(user, *words.split(), "true")
     assert "no hardware counters; sampling with the kernel's timer" in result.process.stderr
     assert result.summary()["sampler"] == "kernel-timer"
-    assert "no events" in user.dwell("report", "hw-events", "-r", result.path, status=1).stderr
+    assert "no events" in result.text("hw-events")
 
 
 @pytest.mark.parametrize(
