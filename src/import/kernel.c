@@ -74,6 +74,9 @@ uint32_t recorded_kernel_location(struct recorded_kernel *kernel, struct perf_he
     const struct mapping *mapping = address_space_find(&kernel->modules, runtime_address);
     if (mapping)
         return stack_tree_location(tree, mapping->module, 0);
+    /* A precise sample may have the user's address, and the mode of the kernel just entered. */
+    if (kernel->anchor_address >> 63 && !(runtime_address >> 63))
+        return stack_tree_location(tree, tree->unknown, 0);
     if (!kernel->was_compared)
         compare(kernel, header, &tree->kernel_symbols);
     const struct kernel_symbol *symbol =

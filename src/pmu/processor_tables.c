@@ -89,7 +89,7 @@ static const char *const four_wide_formulas[] = {
     "#retiring = #retired / #slots",
     "#frontend_bound = #undelivered / #slots",
     "#bad_speculation = (#issued - #retired + #width * #recovery) / #slots",
-    "#backend_bound = 1 - #retiring - #frontend_bound - #bad_speculation",
+    "#backend_bound = 1 - #frontend_bound - (#issued + #width * #recovery) / #slots",
     "#fetch_latency = #width * #empty_cycles / #slots",
     NULL,
 };

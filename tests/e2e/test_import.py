@@ -16,7 +16,7 @@ from support import wait_until
 PUBLIC = SHARED / "perf-data"
 needs_public = pytest.mark.skipif(not PUBLIC.is_dir(), reason=f"{PUBLIC} is absent")
 needs_perf = pytest.mark.skipif(not shutil.which("perf"), reason="perf is not installed")
-RECORD = ["perf", "record", "-q", "--no-bpf-event", "-N", "-e", "task-clock:u", "-F", "1000"]
+RECORD = "perf record -q --no-bpf-event -N --user-callchains -e task-clock:u -F 1000".split()
 
 
 def manifest():

@@ -1,6 +1,7 @@
 """Top-down and memory reports, on recordings whose counts are given."""
 
 import csv
+import re
 
 import pytest
 from perf_data import ADDR, DATA_SOURCE, SHARED, WEIGHT, PerfData
@@ -20,16 +21,13 @@ def pairs(text):
     return dict(pair.split("=") for pair in text.split("; "))
 
 
-def as_one_group(published):
-    """Each group had its own turns, and so its own count of cycles."""
-    counts, cycles = {}, {}
+def groups_of(published):
+    """Each group had its own turns on the counters, and its own count of cycles."""
+    groups = {}
     for name, count in published.items():
-        if name.endswith(("THREAD", "halted_cyc")):
-            cycles[name[:3]] = int(count)
-    for name, count in published.items():
-        scale = cycles["g1."] / cycles[name[:3]] if cycles else 1
-        counts.setdefault(name[3:] if cycles else name, round(int(count) * scale))
-    return counts
+        group, event = re.fullmatch(r"(g\d\.)?(.*)", name).groups()
+        groups.setdefault(group, {})[event] = int(count)
+    return groups.values()
 
 
 def summary_of(user, cpu_id, counts, samples=1):
@@ -44,8 +42,9 @@ def test_published_examples(user):
         examples = list(csv.DictReader(file, delimiter="\t"))
     assert examples
     for example in examples:
-        counts = as_one_group(pairs(example["raw_counts"]))
-        summary = summary_of(user, PROCESSORS[example["formula_family"]], counts)
+        summary = {}
+        for counts in groups_of(pairs(example["raw_counts"])):
+            summary.update(summary_of(user, PROCESSORS[example["formula_family"]], counts))
         for name, percent in pairs(example["published_percent"]).items():
             share = summary[name.replace("_ops", "_operations")]
             last_digit = 0.1 if "." in percent else 1
