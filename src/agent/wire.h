@@ -84,6 +84,7 @@ enum message_kind {
     MESSAGE_IN_REGION,     /* the place of the region that this thread now works for, or 0 */
     MESSAGE_REGION,        /* a wire_region */
     MESSAGE_MARK,          /* a wire_mark, then two strings */
+    MESSAGE_HEAP_BLOCK,    /* a wire_block, then as a sample */
     MESSAGE_KIND_COUNT,
 };
 
@@ -126,8 +127,13 @@ struct wire_mark {
     uint64_t kind, begin, span, value, size;
 };
 
+struct wire_block {
+    uint64_t address, size; /* 0 when it is freed */
+    uint64_t caller;
+};
+
 struct wire {
-    uint64_t cookie, interval, tick, pid_namespace;
+    uint64_t cookie, interval, tick, pid_namespace, smallest_heap_block;
     uint32_t only_child_of; /* if not 0, other processes are left alone */
     _Atomic uint32_t is_paused, has_ended;
     _Atomic uint32_t doorbell; /* a futex: 1 asks the collector to come */

@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/console.h"
+#include "cli/event_options.h"
 #include "collect/running.h"
 #include "unwind/table_supply.h"
 
@@ -20,6 +21,7 @@ const struct analysis_type analysis_types[] = {
     {"concurrency", "cc", "threading, by an old name", "threading", SAMPLER_AUTO},
     {"locksandwaits", "lw", "threading, by an old name", "threading", SAMPLER_AUTO},
     {"lightweight-hotspots", "lh", "hotspots with sampling-mode=hw", "hotspots", SAMPLER_COUNTER},
+    EVENT_ANALYSIS_TYPES,
 };
 const size_t analysis_type_count = COUNT_OF(analysis_types);
 
@@ -41,7 +43,6 @@ static struct error *read_type(const char *name, struct collect_request *request
         }
     }
     static const char of_vtune[] =
-        "uarch-exploration|general-exploration|memory-access|"
         "memory-consumption|hpc-performance|io|system-overview|performance-snapshot|anomaly-"
         "detection|"
         "gpu-offload|gpu-hotspots|gpu-profiling|xpu-offload|graphics-rendering|fpga-interaction";
@@ -67,15 +68,16 @@ static struct error *read_knob(const char *setting, struct collect_request *requ
         request->sampler = mode;
         return NULL;
     }
+    if (is_event_knob(setting))
+        return NULL;
     /* Stacks and loops are always there, and the rest means nothing here. */
     AUTO_FREE char *name = string_copy_part(setting, strcspn(setting, "="));
-    if (!is_one_of(name,
-                   "enable-user-tasks|enable-user-sync|sampling-and-waits|analyze-openmp|"
-                   "accurate-cpu-time-detection|enable-stack-collection|stack-size|analyze-loops|"
-                   "enable-characterization-insights|collection-detail|event-mode"))
-        return error_new(
-            "unknown knob '%s'.\nThe knobs are: sampling-interval=MS, sampling-mode=auto|sw|hw",
-            setting);
+    if (!is_one_of(name, "enable-user-tasks|enable-user-sync|sampling-and-waits|analyze-openmp|"
+                         "accurate-cpu-time-detection|analyze-loops|"
+                         "enable-characterization-insights|collection-detail"))
+        return error_new("unknown knob '%s'.\nThe knobs are: sampling-interval=MS, "
+                         "sampling-mode=auto|sw|hw, event-config=LIST",
+                         setting);
     say("the knob %s is not needed, and is ignored.", name);
     return NULL;
 }
@@ -177,11 +179,11 @@ struct error *read_collect_settings(const struct command_line *line,
     request->spares_memory = option_is_on(line, OPTION_LOW_MEMORY);
     request->unwind_tables = option_value(line, OPTION_UNWIND_TABLES);
     TRY(table_supply_check(request->unwind_tables));
-    TRY(read_type(line->operand, request));
+    TRY(read_type(current_type_name(line->operand), request));
     for_each_value (given, line, OPTION_KNOB)
         TRY(read_knob(given->value, request));
     TRY(read_frame_thresholds(line, &request->slow_frame_time, &request->fast_frame_time));
-    return read_extent(line, request);
+    return read_event_request(line, request) ?: read_extent(line, request);
 }
 
 struct error *read_collect_request(const struct command_line *line, struct collect_request *request)

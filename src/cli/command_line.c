@@ -40,10 +40,17 @@ struct word {
     int id;
 };
 
+/* VTune has an action of its own for the collectors, which are analysis types here. */
+static const char *alias_of(enum action_id action)
+{
+    return action == ACTION_COLLECT ? "collect-with" : actions[action].name;
+}
+
 static struct word word_at(int index)
 {
     if (index < ACTION_COUNT)
-        return (struct word){actions[index].name, NULL, actions[index].letter, true, false, index};
+        return (struct word){
+            actions[index].name, alias_of(index), actions[index].letter, true, false, index};
     const struct option *option = &options[index - ACTION_COUNT];
     return (struct word){option->name, option->alias,  option->letter,
                          false,        !option->value, index - ACTION_COUNT};
@@ -160,7 +167,7 @@ static struct error *read_bare(struct command_line *line, const char *argument)
 {
     if (line->action == ACTION_COUNT) {
         for (enum action_id action = 0; action < ACTION_COUNT; action++)
-            if (same_word(argument, actions[action].name))
+            if (same_word(argument, actions[action].name) || same_word(argument, alias_of(action)))
                 return set_action(line, action);
         return unknown_word(line, argument, argument);
     }

@@ -70,7 +70,8 @@ static void show_action(struct output *output, enum action_id action)
 
 static bool is_about(const char *topic, enum action_id action)
 {
-    bool is_found = same_word(topic, actions[action].name);
+    bool is_found = same_word(topic, actions[action].name) ||
+                    (action == ACTION_COLLECT && same_word(topic, "collect-with"));
     for (size_t i = 0; action == ACTION_COLLECT && i < analysis_type_count; i++)
         is_found |= same_word(topic, analysis_types[i].name);
     for (size_t i = 0; action == ACTION_REPORT && i < report_type_count; i++)

@@ -108,6 +108,7 @@ static struct error *read_results(const struct command_line *line, struct report
         command->names[count++] = given->value;
     }
     command->request.views = command->views;
+    command->request.warn = warn;
     command->request.view_count = MAX(count, 1);
     if (count > 1 && !command->type->can_compare)
         return error_new("the %s report takes one result.\n"
@@ -147,7 +148,6 @@ static struct error *read_source_object(const struct command_line *line,
             "--source-object shows source lines, or assembly with --group-by address.\n"
             "To narrow it by another key, use --filter.");
     request->search_plan = &command->results[0].plan;
-    request->warn = warn;
     return NULL;
 }
 

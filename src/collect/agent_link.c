@@ -251,6 +251,7 @@ static struct error *open_wire(struct agent_link *link, const struct collect_req
     wire->cookie = clock_read(CLOCK_REALTIME);
     wire->interval = link->source->interval;
     wire->tick = scheduler_tick();
+    wire->smallest_heap_block = request->events.smallest_heap_block;
     wire->pid_namespace = stat(PID_NAMESPACE_PATH, &pid_namespace) == 0 ? pid_namespace.st_ino : 0;
     wire->only_child_of = request->ignores_children ? (uint32_t)getpid() : 0;
     wire->is_paused = request->starts_paused;

@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/cursor.h"
 #include "base/text.h"
+#include "collect/heap_messages.h"
 #include "collect/live_stack.h"
 #include "collect/mark_messages.h"
 #include "collect/open_waits.h"
@@ -317,6 +318,7 @@ void agent_decode(struct agent_decoder *decoder, struct agent_message *message)
         [MESSAGE_IN_REGION] = decode_region_entry,
         [MESSAGE_REGION] = decode_region,
         [MESSAGE_MARK] = decode_marks,
+        [MESSAGE_HEAP_BLOCK] = decode_heap_block,
     };
     struct pipeline *pipeline = decoder->pipeline;
     struct wire_message *head = &message->head;

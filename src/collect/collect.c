@@ -119,6 +119,25 @@ static void follow(struct collection *collection)
     collection->request->show_status(NULL);
 }
 
+/* For events that do not fit the counters at once. The times stay those of the first run. */
+static void run_again_as_needed(struct collection *collection, struct source *source)
+{
+    const struct collect_request *request = collection->request;
+    struct program *program = &collection->program;
+    struct rusage usage = program->usage;
+    while (request->events.allows_runs && program->has_ended && WIFEXITED(program->wait_status) &&
+           collection->end_at == NEVER && session_prepare_next_run(&collection->session)) {
+        signal_witness_stop(&program->witness);
+        if (failed(program_start(program, request->arguments, request->working_folder,
+                                 &source->environment)))
+            break;
+        program->has_ended = false;
+        error_destroy(source->operations->begin(source, program->pid));
+        follow(collection);
+    }
+    program->usage = usage;
+}
+
 static uint64_t from_timeval(struct timeval time)
 {
     return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_usec * MICROSECOND;
@@ -249,6 +268,7 @@ struct error *collect(const struct collect_request *request, struct collect_outc
                               ?: begin(&collection, source, outcome);
     if (!error) {
         follow(&collection);
+        run_again_as_needed(&collection, source);
         finish(&collection, outcome);
     } else if (outcome->result && !request->claimed_result) {
         result_abandon(outcome->result, was_there);

@@ -48,6 +48,7 @@ struct error *pipeline_init(struct pipeline *pipeline, const struct collect_requ
 void pipeline_deinit(struct pipeline *pipeline)
 {
     limiter_deinit(&pipeline->limiter);
+    data_objects_deinit(&pipeline->objects);
     deep_stacks_deinit(&pipeline->deep);
     row_buffer_deinit(&pipeline->rows);
     wait_log_deinit(&pipeline->waits);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collect/blocked_time.h"
+#include "collect/data_objects.h"
 #include "collect/deep_stacks.h"
 #include "collect/generated_code.h"
 #include "collect/region_log.h"
@@ -26,6 +27,7 @@ struct pipeline {
     struct thread_clocks clocks;
     struct stack_tree stacks;
     struct generated_code_table generated;
+    struct data_objects objects;
     struct deep_stacks deep;
     struct row_buffer rows;
     bool follows_waits;

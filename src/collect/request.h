@@ -3,6 +3,7 @@
 
 #include <sched.h>
 
+#include "pmu/event_request.h"
 #include "result/participant.h"
 
 enum sampler_choice {
@@ -38,6 +39,7 @@ struct collect_request {
 
     enum sampler_choice sampler;
     uint64_t interval;
+    struct event_request events;
     bool follows_waits, follows_heap;
     bool starts_paused;
     uint64_t duration, resume_after; /* 0 for none */

@@ -194,6 +194,23 @@ void session_set_paused(struct session *session, bool is_paused)
     pthread_mutex_unlock(&session->lock);
 }
 
+static void watch_source(struct session *session)
+{
+    vector_for (descriptor, &session->source->descriptors)
+        epoll_ctl(session->watcher, EPOLL_CTL_ADD, *descriptor,
+                  &(struct epoll_event){.events = EPOLLIN | EPOLLET});
+}
+
+bool session_prepare_next_run(struct session *session)
+{
+    struct source *source = session->source;
+    reader_pool_stop(&session->readers);
+    session->readers.stopping = false;
+    watch_source(session);
+    source_deliver_all(source);
+    return source->operations->prepare_next_run(source);
+}
+
 void session_mark(struct session *session)
 {
     pthread_mutex_lock(&session->lock);
@@ -260,9 +277,7 @@ struct error *session_init(struct session *session, const struct collect_request
     };
     if (session->watcher < 0)
         return error_from_errno("cannot wait for samples");
-    vector_for (descriptor, &source->descriptors)
-        epoll_ctl(session->watcher, EPOLL_CTL_ADD, *descriptor,
-                  &(struct epoll_event){.events = EPOLLIN | EPOLLET});
+    watch_source(session);
 
     if (source->agent)
         epoll_ctl(session->watcher, EPOLL_CTL_ADD, source->bell,
@@ -272,6 +287,7 @@ struct error *session_init(struct session *session, const struct collect_request
     struct run_facts facts = {
         .analysis = request->analysis,
         .sampler = source->name,
+        .cpu_id = source->cpu_id,
         .command = command,
         .version = DWELL_VERSION,
         .cpu_count = (uint64_t)sysconf(_SC_NPROCESSORS_ONLN),

@@ -36,6 +36,8 @@ void session_watch(struct session *session, int descriptor);
 bool session_work(struct session *session, uint64_t longest_wait);
 
 void session_set_paused(struct session *session, bool is_paused);
+/* As the source's operation. */
+bool session_prepare_next_run(struct session *session);
 void session_mark(struct session *session);
 struct collect_status session_status(struct session *session);
 

@@ -4,6 +4,7 @@
 #include "collect/agent_launch.h"
 #include "collect/agent_link.h"
 #include "collect/agent_source.h"
+#include "collect/counter_plan.h"
 #include "collect/perf_source.h"
 
 static struct error *fall_back(const struct collect_request *request, struct error *refusal,
@@ -37,6 +38,9 @@ static void add_agent(struct source *source, const struct collect_request *reque
                               "keep libdwell-agent.so beside Dwell."
                             : "a running program has no agent, so its waits have no holders, and "
                               "few stacks. For those, let Dwell start it.");
+    else if (error && request->follows_heap)
+        request->notify("heap blocks will not be named: that needs a dynamically linked program "
+                        "that Dwell starts, and libdwell-agent.so beside Dwell.");
     error_destroy(error);
 }
 
@@ -44,10 +48,9 @@ struct error *source_create(const struct collect_request *request, struct source
 {
     if (request->sampler == SAMPLER_IN_PROCESS)
         return agent_source_create(request, source);
-    if (request->sampler == SAMPLER_COUNTER)
-        request->notify(
-            "this version does not use hardware counters; sampling with the kernel's timer.");
     struct error *refusal = perf_source_create(request, source);
+    if (refusal && request->events.choice > EVENTS_CYCLES)
+        return advise_nearest_analysis(refusal, request);
     if (!refusal)
         add_agent(*source, request);
     return refusal && agent_suits(request) ? fall_back(request, refusal, source) : refusal;
@@ -58,6 +61,7 @@ void source_destroy(struct source *source)
     if (!source)
         return;
     agent_link_destroy(source->agent);
+    free(source->cpu_id);
     vector_deinit(&source->descriptors);
     string_vector_deinit(&source->environment);
     source->operations->destroy(source);

@@ -24,6 +24,8 @@ struct source_operations {
     /* Ends sampling for good. The program may run on. */
     void (*stop)(struct source *source);
     void (*destroy)(struct source *source);
+    /* The program has ended. True if it is to run again, untimed, for more events. */
+    bool (*prepare_next_run)(struct source *source);
 };
 
 struct source {
@@ -33,6 +35,7 @@ struct source {
     int bell;                 /* with an agent, it gives an edge when that calls */
 
     const char *name;
+    char *cpu_id;      /* or NULL */
     uint64_t interval; /* the true one */
     bool kernel_sampled;
     uint32_t stack_copy_size;

@@ -354,9 +354,14 @@ static uint32_t node_of(struct stack_tree *tree, uint32_t node, const u32_vector
     return node;
 }
 
-uint32_t stack_tree_commit(struct stack_tree *tree, enum stack_end end)
+uint32_t stack_tree_location(struct stack_tree *tree, struct module *module, uint64_t address)
 {
-    return node_of(tree, end, &tree->frames);
+    return location_of(tree, module, address);
+}
+
+uint32_t stack_tree_commit(struct stack_tree *tree, uint32_t parent)
+{
+    return node_of(tree, parent, &tree->frames);
 }
 
 void stack_tree_save(const struct stack_tree *tree, enum stack_end end, struct saved_stack *saved)

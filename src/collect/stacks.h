@@ -79,8 +79,10 @@ enum stack_end stack_tree_unwind_place(struct stack_tree *tree, const struct pro
  */
 void stack_tree_add_departed_frame(struct stack_tree *tree, const struct process *process,
                                    uint64_t return_address, uint64_t sp, uint64_t fp);
-/* Gives the node of the stack at hand. */
-uint32_t stack_tree_commit(struct stack_tree *tree, enum stack_end end);
+/* For a caller that puts a stack at hand by itself. */
+uint32_t stack_tree_location(struct stack_tree *tree, struct module *module, uint64_t address);
+/* Gives the node of the stack at hand. `parent` is its end, or the node of its callers. */
+uint32_t stack_tree_commit(struct stack_tree *tree, uint32_t parent);
 void stack_tree_save(const struct stack_tree *tree, enum stack_end end, struct saved_stack *saved);
 /* Gives its node; NONE if there is no stack, or it has been forgotten. */
 uint32_t stack_tree_restore(struct stack_tree *tree, const struct saved_stack *saved);

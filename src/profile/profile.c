@@ -1,5 +1,7 @@
 #include "profile/profile.h"
 
+#include "profile/events.h"
+
 const char *run_status_name(enum run_status status)
 {
     static const char *const names[] = {"complete", "running", "interrupted"};
@@ -9,6 +11,7 @@ const char *run_status_name(enum run_status status)
 void profile_deinit(struct profile *profile)
 {
 #define FREE_COLUMN(name) vector_deinit(&profile->name);
+    profile_samples_deinit(profile);
     if (!profile->cache.bytes.size) {
         PROFILE_COLUMNS(FREE_COLUMN)
     }

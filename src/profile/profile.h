@@ -129,6 +129,11 @@ struct profile {
     /* A weight is the CPU time that the sample stands for. */
     u32_vector sample_times, sample_threads, sample_nodes, sample_weights;
 
+    /* These are set where an event's samples have replaced the timer's. A weight then counts the
+       event, and so does every "time" that is summed from them; `measure` is NULL for a clock. */
+    bool has_own_samples;
+    const char *measure;
+
     char *result;
     struct run_facts facts;
     enum run_status status;

@@ -11,10 +11,12 @@ enum value_kind {
     VALUE_PERCENT,
     VALUE_COUNT,
     VALUE_ADDRESS,
+    VALUE_RATIO, /* a plain fraction, in `percent` */
 };
 
 struct value {
     enum value_kind kind;
+    bool is_rough; /* it rests on too few samples */
     union {
         const char *text;
         int64_t number; /* a time, a count or an address */

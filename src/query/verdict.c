@@ -4,6 +4,8 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "profile/events.h"
+#include "query/event_review.h"
 #include "query/job_review.h"
 #include "query/value.h"
 
@@ -140,7 +142,8 @@ static void review_status(struct review *review)
                 run->end.processes_left),
             "The collection ends when the program that Dwell started does.",
             "Keep the program in the foreground, or end its script with: wait");
-    if (run->has_end && review->total_time < FEWEST_USEFUL_SAMPLES * profile->facts.interval)
+    if (run->has_end && !profile->has_own_samples &&
+        review->total_time < FEWEST_USEFUL_SAMPLES * profile->facts.interval)
         add(review,
             SAY(review, "With %" PRIu64 " sample%s, the shares are rough.", run->sample_count,
                 plural(run->sample_count)),
@@ -172,7 +175,8 @@ static void review_reductions(struct review *review)
 
 static const char *percent_of_time(struct review *review, uint64_t time)
 {
-    return SAY(review, "%.1f%% of CPU time", 100 * share_of(time, review->total_time));
+    return SAY(review, "%.1f%% of %s", 100 * share_of(time, review->total_time),
+               review->profile->measure ?: "CPU time");
 }
 
 static bool is_notable(const struct review *review, uint64_t time)
@@ -359,6 +363,8 @@ static void review_unnamed(struct review *review, const struct module_tally *tal
     const char *what =
         SAY(review, "%s has no function names for %s.", profile_text(review->profile, module->name),
             percent_of_time(review, tally->unnamed_time));
+    if (review_imported_module(review->verdict, review->profile, module, what))
+        return;
     if (module->kind == MODULE_FILE)
         review_unnamed_file(review, module, what);
     else if (module->kind == MODULE_KERNEL)
@@ -418,8 +424,11 @@ void verdict_init(struct verdict *verdict, const struct profile *profile)
     }
     review_status(&review);
     review_reductions(&review);
-    review_unsampled_time(&review);
-    review_stacks(&review);
+    review_events(verdict, profile);
+    if (!profile->has_own_samples)
+        review_unsampled_time(&review);
+    if (!profile_is_imported(profile))
+        review_stacks(&review);
     size_t first_about_names = verdict->shortfalls.count;
     review_names(&review);
     for (size_t i = first_about_names; i < verdict->shortfalls.count; i++)

@@ -47,7 +47,10 @@ static void format_plainly(struct buffer *out, struct value value)
 
 void format_for_reading(struct buffer *out, struct value value)
 {
-    if (value.kind == VALUE_TIME) {
+    buffer_text(out, value.is_rough ? "~" : "");
+    if (value.kind == VALUE_RATIO) {
+        add_decimal(out, llround(value.percent * 100), 2);
+    } else if (value.kind == VALUE_TIME) {
         add_decimal(out, llround((double)value.number / 1e6), value.number ? 3 : 0);
         buffer_text(out, "s");
     } else if (value.kind == VALUE_PERCENT) {
@@ -60,7 +63,7 @@ void format_for_reading(struct buffer *out, struct value value)
 
 void format_for_scripts(struct buffer *out, struct value value)
 {
-    if (value.kind != VALUE_TIME && value.kind != VALUE_PERCENT) {
+    if (value.kind != VALUE_TIME && value.kind != VALUE_PERCENT && value.kind != VALUE_RATIO) {
         format_plainly(out, value);
         return;
     }

@@ -152,7 +152,11 @@ void render_text_table(struct output *output, const struct table *table)
             scratch.count = 0;
             format_cell(&scratch, output, each, value, is_first ? table_depth(table, row) : 0);
             buffer_repeat(&output->pending, ' ', is_first ? 0 : GAP);
+            if (value.is_rough)
+                output_style(output, STYLE_FAINT);
             add_padded(output, each, buffer_as_string(&scratch));
+            if (value.is_rough)
+                output_style(output, STYLE_PLAIN);
             if (each->has_bar)
                 add_bar(output, value);
         }

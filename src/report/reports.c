@@ -1,8 +1,10 @@
 #include "report/reports.h"
 
 #include "base/text.h"
+#include "profile/events.h"
 #include "query/regions.h"
 #include "query/waits.h"
+#include "report/event_reports.h"
 #include "report/format.h"
 #include "report/job_reports.h"
 #include "report/render.h"
@@ -43,6 +45,7 @@ const struct report_type report_types[] = {
     {"imbalance", "Each function's least, mean and most time over the ranks", build_imbalance,
      .can_group = true, .applies = has_ranks},
     {"mpi", "Time inside MPI, by call site", build_mpi, .applies = has_ranks},
+    EVENT_REPORT_TYPES,
     {"modules", "What is known of each binary, and where it was looked for",
      .build = build_modules},
 };
@@ -52,7 +55,8 @@ static struct error *build_table(struct table *table, const struct report_type *
                                  const struct report_request *request)
 {
     if (request->view_count > 1)
-        return build_difference(table, request);
+        return check_same_measure(request->views[0].profile, request->views[1].profile)
+                   ?: build_difference(table, request);
     if (!request->source_object.name)
         return type->build(table, request);
     bool is_by_address = request->keys.count && key_id_of(request->keys.items[0]) == KEY_ADDRESS;

@@ -3,7 +3,9 @@
 #include <inttypes.h>
 
 #include "base/clock.h"
+#include "profile/events.h"
 #include "report/columns.h"
+#include "report/event_reports.h"
 #include "report/format.h"
 #include "report/job_reports.h"
 #include "report/threading_reports.h"
@@ -78,18 +80,22 @@ static void add_times_and_hotspots(struct summary *summary, const struct view *v
                             .deinit_data = vector_deinit};
     add_key_columns(table, &keys);
     table_add_column(table, "Module", KEY_MODULE, 0);
-    table_add_column(table, "CPU Time", FIELD_TIME, 0);
+    table_add_column(table, "CPU Time", FIELD_TIME, COLUMN_CPU_TIME);
     table_add_column(table, "% of CPU Time(%)", FIELD_SHARE, COLUMN_BAR);
     error_destroy(table_arrange(table, &(struct arrangement){0}));
 
     add(summary, 0, "Elapsed Time", "elapsed_seconds",
         time_value(view->profile->run.progress.time));
-    add(summary, 1, "CPU Time", "cpu_seconds", time_value(view->total_time));
-    add(summary, 2, "Effective Time", "effective_seconds",
-        time_value(by_activity[ACTIVITY_EFFECTIVE]));
-    add(summary, 2, "Spin Time", "spin_seconds", time_value(by_activity[ACTIVITY_SPIN]));
-    add(summary, 2, "Overhead Time", "overhead_seconds",
-        time_value(by_activity[ACTIVITY_OVERHEAD]));
+    static const char *const activities[ACTIVITY_COUNT][2] = {
+        {"Effective Time", "effective_seconds"},
+        {"Spin Time", "spin_seconds"},
+        {"Overhead Time", "overhead_seconds"}};
+    bool has_time = !view->profile->measure;
+    add(summary, 1, "CPU Time", "cpu_seconds",
+        has_time ? time_value(view->total_time) : UNKNOWN_VALUE);
+    for (int i = 0; i < ACTIVITY_COUNT; i++)
+        add(summary, 2, has_time ? activities[i][0] : NULL, activities[i][1],
+            has_time ? time_value(by_activity[i]) : UNKNOWN_VALUE);
     add(summary, 1, "Total Thread Count", "threads", count_value(view->profile->run.thread_count));
     add(summary, 1, "Paused Time", "paused_seconds",
         time_value(view->profile->run.progress.paused_time));
@@ -107,18 +113,22 @@ static void add_platform(struct summary *summary, const struct profile *profile)
     add(summary, 1, "Operating System", "system", text_value(facts->system));
     add(summary, 1, "Computer Name", "host", text_value(facts->host));
     add_size(summary, "Result Size", "result_bytes", result_size(profile->result));
-    add(summary, 1, "Collection start time", "start_time", date_value(summary, facts->start_date));
-    if (profile->status == RUN_COMPLETE)
+    add(summary, 1, "Collection start time", "start_time",
+        facts->start_date ? date_value(summary, facts->start_date) : UNKNOWN_VALUE);
+    if (profile->status == RUN_COMPLETE && facts->start_date)
         add(summary, 1, "Collection stop time", "stop_time",
             date_value(summary, facts->start_date + profile->run.progress.time));
     add(summary, 1, "Collector Type", NULL,
-        text_value(arena_format(&summary->strings, "%s, every %g ms", facts->sampler,
-                                (double)facts->interval / (double)MILLISECOND)));
+        text_value(profile->measure
+                       ? facts->sampler
+                       : arena_format(&summary->strings, "%s, every %g ms", facts->sampler,
+                                      (double)facts->interval / (double)MILLISECOND)));
     add(summary, 1, NULL, "sampler", text_value(facts->sampler));
-    add(summary, 1, NULL, "sampling_interval_seconds", time_value(facts->interval));
+    add(summary, 1, NULL, "sampling_interval_seconds",
+        profile->measure ? UNKNOWN_VALUE : time_value(facts->interval));
     add(summary, 1, "CPU", NULL, BLANK_VALUE);
     add(summary, 2, "Name", "cpu_name", text_or_unknown(facts->cpu_name));
-    add(summary, 2, "Logical CPU Count", "cpu_count", count_value(facts->cpu_count));
+    add(summary, 2, "Logical CPU Count", "cpu_count", count_or_unknown(facts->cpu_count));
 }
 
 static void add_program_end(struct summary *summary, const struct profile_run *run)
@@ -153,7 +163,7 @@ static void add_quality(struct summary *summary, const struct profile *profile)
     add(summary, 0, "Result Quality", NULL, BLANK_VALUE);
     add(summary, 1, "Status", "status", text_value(run_status_name(profile->status)));
     add_program_end(summary, run);
-    add(summary, 1, "Samples", "samples", count_value(run->sample_count));
+    add(summary, 1, "Samples", "samples", count_value(profile_sample_records(profile)));
     add(summary, 1, "Lost Samples", "lost_samples", count_value(run->progress.lost_samples));
     add_share(summary, "Whole Stacks", "whole_stack_share", summary->verdict.whole_stack_share,
               run);
@@ -175,6 +185,7 @@ void summary_init(struct summary *summary, const struct view *view)
     add_times_and_hotspots(summary, view);
     add_threading_metrics(summary, view);
     add_job_metrics(summary, view);
+    add_event_metrics(summary, view);
     add_platform(summary, view->profile);
     add_quality(summary, view->profile);
 }

@@ -428,7 +428,9 @@ static void read_record(struct reading *reading, unsigned type, struct cursor *i
         read_numbers(in, &recording->end, sizeof recording->end);
         recording->has_end = true;
     } else if (reading->reader->is_outline) {
-        recording->sample_count += type == RECORD_SAMPLES ? cursor_varint(in) : 0;
+        uint64_t count = type == RECORD_SAMPLES || type == RECORD_ROWS ? cursor_varint(in) : 0;
+        if (type != RECORD_ROWS || cursor_varint(in) == series_types[SERIES_EVENT_SAMPLES].number)
+            recording->sample_count += count;
     } else if (type < COUNT_OF(readers) && readers[type]) {
         readers[type](reading, in);
     }

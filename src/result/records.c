@@ -18,6 +18,7 @@ const struct fact_field fact_fields[] = {
     FACT(system),
     FACT(architecture),
     FACT(cpu_name),
+    FACT(cpu_id),
     FACT(cpu_count),
     FACT(collector_scope),
     FACT(collector_pid),

@@ -42,7 +42,7 @@ enum stack_end {
 /* How the run was set up. */
 struct run_facts {
     const char *run_id, *analysis, *sampler, *command, *version;
-    const char *host, *system, *architecture, *cpu_name;
+    const char *host, *system, *architecture, *cpu_name, *cpu_id;
     const char *collector_scope; /* where `collector_pid` has a meaning */
     uint64_t collector_pid, collector_birth;
     uint64_t cpu_count;

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/vector.h"
+#include "result/event_rows.h"
 
 enum field_role {
     ROLE_TIME,   /* the first field, and only that; it is stored in microseconds */
@@ -28,6 +29,7 @@ enum field_role {
 /* Its name, its number in the recording, and its fields. */
 // clang-format off
 #define EACH_SERIES(DO, X) \
+    EACH_EVENT_SERIES(DO, X) \
     DO(X, PAUSES, 1, ROLE_TIME, ROLE_SPAN, ROLE_AMOUNT) \
     DO(X, WAITS, 2, ROLE_TIME, ROLE_SPAN, ROLE_THREAD | AS_KEY, ROLE_NUMBER | AS_KEY, ROLE_NUMBER | AS_KEY, \
        ROLE_NUMBER, ROLE_TEXT | AS_KEY, ROLE_NODE | AS_KEY, ROLE_NODE, ROLE_THREAD, ROLE_NODE, ROLE_NUMBER, \
