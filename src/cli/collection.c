@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "cli/collect_options.h"
 #include "cli/console.h"
+#include "cli/quality.h"
 #include "cli/status_line.h"
 #include "collect/allowed.h"
 #include "result/folder.h"
@@ -100,11 +101,13 @@ char *quoted_path(const char *path)
 void say_what_was_collected(const struct collect_outcome *outcome)
 {
     AUTO_FREE char *result = quoted_path(outcome->result);
+    AUTO_FREE char *quality = collection_quality(outcome);
     if (outcome->is_cut_short)
         say("%s is cut short, but what was written opens: dwell report summary -r %s", result,
             result);
     else
         say("%s is complete, with %" PRIu64 " sample%s and %" PRIu64
-            " lost. Read it: dwell report summary -r %s",
-            result, outcome->samples, plural(outcome->samples), outcome->lost_samples, result);
+            " lost. %s Read it: dwell report summary -r %s",
+            result, outcome->samples, plural(outcome->samples), outcome->lost_samples, quality,
+            result);
 }

@@ -152,6 +152,8 @@ static void take_outcome(struct host *host, struct cursor *in)
     host->outcome->exit_status = (int)(cursor_varint(in) & 0xff);
     host->outcome->samples = cursor_varint(in);
     host->outcome->lost_samples = cursor_varint(in);
+    host->outcome->stacks = cursor_varint(in);
+    host->outcome->cut_stacks = cursor_varint(in);
     const char *refusal = cursor_string(in);
     if (*refusal && !host->refusal)
         host->refusal = error_new("on %s: %s", host->remote->address.destination, refusal);

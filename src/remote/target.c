@@ -66,9 +66,10 @@ static int run_collector(const char *result, char **arguments, request_reader *r
     error = error ?: collect_what_is_allowed(&request, &outcome);
 
     AUTO_BUFFER struct buffer report = {0};
-    buffer_varints(
-        &report, (uint64_t[]){(uint64_t)outcome.exit_status, outcome.samples, outcome.lost_samples},
-        3);
+    buffer_varints(&report,
+                   (uint64_t[]){(uint64_t)outcome.exit_status, outcome.samples,
+                                outcome.lost_samples, outcome.stacks, outcome.cut_stacks},
+                   5);
     buffer_string(&report, error ? error->message : "");
     tell(MESSAGE_OUTCOME, buffer_bytes(&report));
     free(outcome.result);
