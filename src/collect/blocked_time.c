@@ -3,9 +3,12 @@
 #include <sys/syscall.h>
 
 #include "base/file.h"
+#include "base/sort.h"
 #include "collect/live_stack.h"
 
 #define MOST_GLIMPSES_AT_ONCE 16
+/* The tracepoint of a switch comes this soon before its record, and a waking may too. */
+#define LONGEST_SWITCH (100 * MICROSECOND)
 #define SYSTEM_CALL_FIELDS 9 /* its number, six arguments, the stack pointer and the PC */
 /* An unwinder takes a frame pointer of 0 for the outermost frame's. */
 #define UNKNOWN_REGISTER 1
@@ -27,8 +30,9 @@ void blocked_time_switch(struct blocked_time *blocked, struct thread *thread, ui
     if (counts && waits->last_switch == SWITCH_PREEMPTED)
         waits->preempted_time += time - begin;
     if (counts && waits->last_switch == SWITCH_TO_WAIT)
-        vector_push(&waits->blocked,
-                    {begin, time, glimpse && glimpse->time < time ? TAKE(glimpse) : NULL});
+        vector_push(
+            &waits->blocked,
+            {begin, time, .glimpse = glimpse && glimpse->time < time ? TAKE(glimpse) : NULL});
     glimpse_destroy(glimpse);
     waits->is_unsettled = true;
     waits->last_switch = kind;
@@ -148,8 +152,17 @@ static void record_span(struct wait_log *log, struct thread *thread,
     const struct glimpse *glimpse = span->glimpse;
     struct wire_wait told = {log->origin + span->begin, glimpse ? glimpse->object : 0,
                              glimpse ? glimpse->kind : WAIT_OTHER, .outcome = WAIT_ENDED};
-    struct wait_row row = wait_log_describe(
-        log, thread, &told, 0, glimpse ? stack_tree_restore(log->tree, &glimpse->stack) : NONE);
+    struct wait_row row =
+        wait_log_describe(log, thread, &told, 0,
+                          span->leaving ? stack_tree_restore(log->tree, &span->leaving->stack)
+                          : glimpse     ? stack_tree_restore(log->tree, &glimpse->stack)
+                                        : NONE);
+    struct thread *waker = span->waking ? tasks_find(log->tasks, span->waking->waker_tid) : NULL;
+    if (waker) {
+        row.waker = tasks_record_id(log->tasks, waker);
+        row.waker_node = stack_tree_restore(log->tree, &span->waking->stack);
+        row.latency = span->end - MAX(span->waking->time, span->begin);
+    }
     row.time = span->begin;
     row.span = span->end - span->begin;
     row.duration = duration;
@@ -162,15 +175,32 @@ static bool is_short(const struct blocked_span *span)
     return span->end - span->begin < LONG_WAIT;
 }
 
+/* Tracepoints fall evenly among the spans, and glimpses evenly in time. The first are preferred. */
+enum evidence {
+    EVIDENCE_TRACED,
+    EVIDENCE_GLIMPSED,
+    EVIDENCE_NONE,
+};
+
+static double weight_of(const struct blocked_span *span, enum evidence evidence, bool is_last)
+{
+    if (!is_short(span))
+        return 0;
+    if (evidence == EVIDENCE_TRACED)
+        return span->leaving ? (double)(span->end - span->begin) : 0;
+    return evidence == EVIDENCE_GLIMPSED ? span->glimpse != NULL : is_last;
+}
+
 /*
  * The agent pools short waits without telling when they were, so of the short spans only the excess
- * is known to be something else. Glimpses fall evenly in time, and share it.
+ * is known to be something else. Those with a stack share it.
  */
 static void record_spans(struct wait_log *log, struct thread *thread,
                          const struct blocked_span *first, const struct blocked_span *end)
 {
-    uint64_t time = 0, count = 0, glimpses = 0;
+    uint64_t time = 0, count = 0;
     const struct blocked_span *last = NULL;
+    enum evidence evidence = EVIDENCE_NONE;
     for (const struct blocked_span *span = first; span < end; span++) {
         if (!is_short(span)) {
             record_span(log, thread, span, span->end - span->begin, 1);
@@ -178,18 +208,55 @@ static void record_spans(struct wait_log *log, struct thread *thread,
         }
         time += span->end - span->begin;
         count++;
-        glimpses += span->glimpse != NULL;
+        evidence = span->leaving   ? EVIDENCE_TRACED
+                   : span->glimpse ? MIN(evidence, EVIDENCE_GLIMPSED)
+                                   : evidence;
         last = span;
     }
     struct thread_waits *waits = &thread->waits;
     uint64_t excess = subtract_or_zero(time, waits->pooled_time - waits->counted_pooled_time);
     waits->counted_pooled_time = waits->pooled_time;
-    if (!excess)
-        return;
-    count = (uint64_t)((double)count * (double)excess / (double)time);
-    for (const struct blocked_span *span = first; span < end; span++)
-        if (is_short(span) && (glimpses ? span->glimpse != NULL : span == last))
-            record_span(log, thread, span, excess / MAX(glimpses, 1), count / MAX(glimpses, 1));
+    double total = 0, sharers = 0;
+    for (const struct blocked_span *span = first; span < end; span++) {
+        total += weight_of(span, evidence, span == last);
+        sharers += weight_of(span, evidence, span == last) > 0;
+    }
+    for (const struct blocked_span *span = first; span < end && excess; span++) {
+        double weight = weight_of(span, evidence, span == last);
+        if (weight)
+            record_span(log, thread, span, (uint64_t)((double)excess * weight / total),
+                        (uint64_t)((double)count * (double)excess / (double)time / sharers + 0.5));
+    }
+}
+
+/* Threads' steps come from several CPUs' rings, not always in one round. */
+static void match_traced_steps(struct thread_waits *waits, size_t span_count)
+{
+    vector_sort_by_leading_key(&waits->traced);
+    const struct traced_step *step = waits->traced.items, *end = step + waits->traced.count;
+    for (struct blocked_span *span = waits->blocked.items; span < waits->blocked.items + span_count;
+         span++) {
+        for (; step < end && step->time <= span->end; step++) {
+            if (step->time + LONGEST_SWITCH >= span->begin && step->waker_tid)
+                span->waking = step;
+            else if (step->time + LONGEST_SWITCH >= span->begin && step->time <= span->begin)
+                span->leaving = step;
+        }
+    }
+}
+
+/* Those of the spans that are left, or of the one that goes on, are kept. */
+static void forget_traced_steps(struct thread_waits *waits)
+{
+    uint64_t needed_from = waits->blocked.count ? waits->blocked.items->begin : waits->switch_time;
+    size_t kept = 0;
+    vector_for (step, &waits->traced) {
+        if (step->time + LONGEST_SWITCH >= needed_from)
+            waits->traced.items[kept++] = *step;
+        else
+            vector_deinit(&step->stack.frames);
+    }
+    waits->traced.count = kept;
 }
 
 static void flush_thread(struct blocked_time *blocked, struct thread *thread, uint64_t time,
@@ -207,6 +274,8 @@ static void flush_thread(struct blocked_time *blocked, struct thread *thread, ui
     size_t due = cuts ? waits->blocked.count
                       : vector_count_up_to(&waits->blocked, end, blocked->explained_until);
     if (due) {
+        if (waits->traced.count)
+            match_traced_steps(waits, due);
         record_spans(log, thread, waits->blocked.items, waits->blocked.items + due);
         for (size_t i = 0; i < due; i++)
             glimpse_destroy(waits->blocked.items[i].glimpse);
@@ -214,6 +283,7 @@ static void flush_thread(struct blocked_time *blocked, struct thread *thread, ui
         memmove(waits->blocked.items, waits->blocked.items + due,
                 waits->blocked.count * sizeof *waits->blocked.items);
     }
+    forget_traced_steps(waits);
     uint64_t preempted = subtract_or_zero(waits->preempted_time, waits->recorded_preempted_time);
     uint64_t from = MAX(blocked->last_flush, thread->start_time);
     if (preempted)

@@ -1,13 +1,12 @@
 #include "collect/deep_stacks.h"
 
 #include <fcntl.h>
-#include <linux/perf_event.h>
 #include <sys/ioctl.h>
-#include <sys/syscall.h>
 
 #include "agent/wire.h"
 #include "base/text.h"
 #include "binary/go_functions.h"
+#include "collect/perf_events.h"
 
 #define FIRST_PERIOD (20 * MICROSECOND)
 #define LONGEST_PERIOD (20 * MILLISECOND)
@@ -43,7 +42,6 @@ static int arm(const struct thread *thread)
 {
     struct perf_event_attr attributes = {
         .type = PERF_TYPE_SOFTWARE,
-        .size = sizeof attributes,
         .config = PERF_COUNT_SW_TASK_CLOCK,
         .sample_period = FIRST_PERIOD,
         .disabled = true,
@@ -51,8 +49,7 @@ static int arm(const struct thread *thread)
         .exclude_hv = true,
         .remove_on_exec = true,
     };
-    int event =
-        (int)syscall(SYS_perf_event_open, &attributes, thread->tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
+    int event = perf_event_open(&attributes, (pid_t)thread->tid, -1, -1);
     if (event >= 0 && can_answer(thread) &&
         fcntl(event, F_SETOWN_EX, &(struct f_owner_ex){F_OWNER_TID, (pid_t)thread->tid}) == 0 &&
         fcntl(event, F_SETSIG, SAMPLE_SIGNAL) == 0 && fcntl(event, F_SETFL, O_ASYNC) == 0 &&

@@ -44,6 +44,13 @@ static void add_agent(struct source *source, const struct collect_request *reque
     error_destroy(error);
 }
 
+static void add_wake_trace(struct source *source)
+{
+    wake_trace_init(&source->wake_trace);
+    vector_for (ring, &source->wake_trace.rings)
+        vector_push(&source->descriptors, ring->descriptor);
+}
+
 struct error *source_create(const struct collect_request *request, struct source **source)
 {
     if (request->sampler == SAMPLER_IN_PROCESS)
@@ -53,6 +60,8 @@ struct error *source_create(const struct collect_request *request, struct source
         return advise_nearest_analysis(refusal, request);
     if (!refusal)
         add_agent(*source, request);
+    if (!refusal && request->follows_waits && request->arguments && (*source)->kernel_sampled)
+        add_wake_trace(*source);
     return refusal && agent_suits(request) ? fall_back(request, refusal, source) : refusal;
 }
 
@@ -61,6 +70,7 @@ void source_destroy(struct source *source)
     if (!source)
         return;
     agent_link_destroy(source->agent);
+    wake_trace_deinit(&source->wake_trace);
     free(source->cpu_id);
     vector_deinit(&source->descriptors);
     string_vector_deinit(&source->environment);
@@ -74,14 +84,20 @@ struct error *source_begin(struct source *source, pid_t pid)
     return source->operations->begin ? source->operations->begin(source, pid) : NULL;
 }
 
+static void deliver_rest(struct source *source)
+{
+    if (source->agent)
+        agent_link_deliver_rest(source->agent);
+    wake_trace_deliver(&source->wake_trace, source->pipeline);
+}
+
 void source_deliver_all(struct source *source)
 {
     if (source->agent)
         agent_link_gather(source->agent);
     if (source->operations->deliver_all)
         source->operations->deliver_all(source);
-    if (source->agent)
-        agent_link_deliver_rest(source->agent);
+    deliver_rest(source);
 }
 
 /* A message needs the records that came before it, and those are set aside after it is gathered. */
@@ -92,8 +108,8 @@ void source_deliver_queued(struct source *source, uint64_t deadline)
         source->operations->set_aside(source);
     }
     source->operations->deliver_queued(source, deadline);
-    if (source->agent && clock_now() < deadline)
-        agent_link_deliver_rest(source->agent);
+    if (clock_now() < deadline)
+        deliver_rest(source);
 }
 
 uint64_t source_cpu_time(struct source *source)

@@ -3,6 +3,7 @@
 
 #include "collect/pipeline.h"
 #include "collect/request.h"
+#include "collect/wake_trace.h"
 
 struct source;
 struct agent_link;
@@ -31,6 +32,7 @@ struct source_operations {
 struct source {
     const struct source_operations *operations;
     struct pipeline *pipeline;
+    struct wake_trace wake_trace;
     struct agent_link *agent; /* NULL if none is loaded into the program */
     int bell;                 /* with an agent, it gives an edge when that calls */
 

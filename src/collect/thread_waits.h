@@ -25,9 +25,17 @@ struct glimpse {
     struct saved_stack stack;
 };
 
+/* What a tracepoint showed: the thread leaving its CPU, or another waking it. */
+struct traced_step {
+    uint64_t time;
+    uint32_t waker_tid; /* 0 for the first */
+    struct saved_stack stack;
+};
+
 struct blocked_span {
     uint64_t begin, end;
-    struct glimpse *glimpse; /* or NULL */
+    struct glimpse *glimpse;                    /* or NULL */
+    const struct traced_step *leaving, *waking; /* the same; found at the flush */
 };
 
 /* An intercepted wait that has not ended. */
@@ -45,6 +53,7 @@ struct thread_waits {
     uint64_t switch_time, losses_at_switch;
     struct glimpse *glimpse; /* of the present span */
     VECTOR(struct blocked_span) blocked;
+    VECTOR(struct traced_step) traced;
     uint64_t preempted_time, recorded_preempted_time;
 
     struct open_wait open;
@@ -67,5 +76,8 @@ static inline void thread_waits_deinit(struct thread_waits *waits)
     vector_for (span, &waits->blocked)
         glimpse_destroy(span->glimpse);
     vector_deinit(&waits->blocked);
+    vector_for (step, &waits->traced)
+        vector_deinit(&step->stack.frames);
+    vector_deinit(&waits->traced);
     vector_deinit(&waits->open.stack.frames);
 }

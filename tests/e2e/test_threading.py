@@ -164,6 +164,16 @@ def test_a_static_program_still_has_the_durations_of_its_waits(user):
     assert sums(rows, "Wait Type")["I/O"] == approx(truth["read"] + truth["fgets"], rel=0.2)
 
 
+def test_with_tracepoints_those_have_stacks_and_wakers_too(root):
+    if "tracefs" not in open("/proc/filesystems").read():
+        pytest.skip("this kernel has no tracepoints")
+    result = threading(root, root.build("waits.c", "-static"), "holders")
+    rows = result.rows("waits", "--group-by=callstack,holder-stack")
+    ours = [row for row in rows if "look_up <- " in row["Function Stack"]]
+    held = sum(float(row["Wait Time"]) for row in ours if "owner <- " in row["Holder Stack"])
+    assert held == approx(measured(result).total(), rel=0.05)
+
+
 @pytest.mark.parametrize("mode", ["waits", "locks", "forks", "sigprof", "blocks", "closes"])
 def test_nothing_is_disturbed(user, mode):
     result = threading(user, user.build("sensitive.c"), mode)
