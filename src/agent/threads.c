@@ -1,7 +1,9 @@
 #include "agent/threads.h"
 
+#include <dlfcn.h>
 #include <pthread.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <threads.h>
@@ -205,13 +207,23 @@ static size_t stack_size_of(const pthread_attr_t *attributes)
     return size;
 }
 
+/* Before 2.34, librt starts a thread that waits for our signal, and must keep it blocked. */
+static bool serves_timers(void *function)
+{
+    uint64_t blocked = 0;
+    Dl_info owner;
+    KERNEL(SYS_rt_sigprocmask, SIG_BLOCK, NULL, &blocked, sizeof blocked);
+    return blocked >> (SAMPLE_SIGNAL - 1) & 1 && dladdr(function, &owner) &&
+           strstr(owner.dli_fname, "/librt");
+}
+
 /* NULL if the thread is to run unsampled. */
 static struct thread_home *prepare_thread(const pthread_attr_t *attributes, void *function,
                                           void *argument)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     agent_start();
-    if ((wire && wire->has_ended) || !threads_is_known_process())
+    if ((wire && wire->has_ended) || !threads_is_known_process() || serves_timers(function))
         return NULL;
     NEXT(pthread_once)(&once, create_end_key);
     /* Before 2.34, glibc takes the signal when libpthread starts, which may be after we do. */
