@@ -11,12 +11,13 @@ from collections import Counter
 import pytest
 from perf_data import BRANCHES, SHARED, PerfData, event_counts, import_file
 from pytest import approx
-from support import wait_until
+from support import Result, wait_until
 
 PUBLIC = SHARED / "perf-data"
 needs_public = pytest.mark.skipif(not PUBLIC.is_dir(), reason=f"{PUBLIC} is absent")
 needs_perf = pytest.mark.skipif(not shutil.which("perf"), reason="perf is not installed")
-RECORD = "perf record -q --no-bpf-event -N --user-callchains -e task-clock:u -F 1000".split()
+SAMPLE = "perf record -q --no-bpf-event -N --user-callchains -e task-clock:u -F 1000"
+RECORD = [*SAMPLE.split(), "-o", "perf.data"]
 
 
 def manifest():
@@ -69,6 +70,10 @@ def perfs_totals(path):
             generated = row[2].startswith(("[JIT]", "perf-", "anon"))
             name = "[generated code]" if generated else row[2].replace(".kallsyms", "")
             modules[name] += int(row[1])
+    # Without the kernel's mapping, perf does not go by the sample's mode.
+    for modules in totals.values():
+        if "[unknown]" in modules and "[kernel]" not in modules:
+            modules["[kernel]"] = modules.pop("[unknown]")
     return {event: modules for event, modules in totals.items() if modules}
 
 
@@ -184,13 +189,11 @@ def test_stacks_of_each_kind(user, program, options):
 
 @needs_perf
 def test_a_pipe(user, program):
-    record = " ".join(RECORD)
-    user.run("sh", "-c", f"{record} --call-graph dwarf -o - {program} | dwell import - -r piped")
-    user.results = 0
+    user.run("sh", "-c", f"{SAMPLE} --call-graph dwarf -o - {program} | dwell import - -r piped")
+    assert_known_shares(Result(user, "piped"))
     user.run(*RECORD, "-g", program)
-    with open(user.folder / "perf.data") as file:
-        assert_known_shares(import_file(user, "-", stdin=file))
-    assert "parse" in user.dwell("report", "hotspots", "-r", "piped", "--limit", "2").stdout
+    user.run("sh", "-c", "cat perf.data | dwell import /dev/stdin -r whole")
+    assert_known_shares(Result(user, "whole"))
 
 
 @needs_perf
