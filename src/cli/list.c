@@ -97,10 +97,12 @@ static void fill_row(struct list_command *command, const struct listed_result *r
     const struct recording *outline = &result->outline;
     row[LIST_TYPE] = printable_value(command, outline->facts.analysis);
     row[LIST_FINALIZED] = text_value(result->is_finalized ? "yes" : "no");
-    row[LIST_DATE] = date_cell(command, outline->facts.start_date);
+    if (outline->facts.start_date)
+        row[LIST_DATE] = date_cell(command, outline->facts.start_date);
     row[LIST_ELAPSED] = time_value(outline->progress.time);
     uint64_t counted = MAX(outline->progress.cpu_time, outline->end.charged_time);
-    row[LIST_CPU_TIME] = time_value(counted ?: outline->sample_count * outline->facts.interval);
+    if (counted || !equal(outline->facts.sampler, SAMPLER_NAME_IMPORTED))
+        row[LIST_CPU_TIME] = time_value(counted ?: outline->sample_count * outline->facts.interval);
     row[LIST_SAMPLES] = count_value(outline->sample_count);
     row[LIST_COMMAND] = printable_value(command, outline->facts.command);
 }

@@ -5,6 +5,7 @@
 #include "cli/collection.h"
 #include "cli/console.h"
 #include "cli/progress.h"
+#include "profile/events.h"
 #include "project/pack.h"
 #include "project/remembered.h"
 #include "project/sampled_sources.h"
@@ -161,6 +162,8 @@ static struct error *open_found(struct opened_result *result, const struct comma
     struct error *unsaved, *error = profile_open(&result->profile, path, &finalizing, &unsaved);
     progress_stop();
     TRY(error);
+    if (option_value(line, OPTION_EVENT))
+        TRY(profile_measure_by(&result->profile, option_value(line, OPTION_EVENT)));
     if (is_archive && result->profile.status == RUN_RUNNING)
         result->profile.status = RUN_INTERRUPTED;
     return keep_names(path, opening, working_copy_reword(&result->copy, unsaved));

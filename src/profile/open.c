@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "profile/build.h"
 #include "profile/cache.h"
+#include "profile/events.h"
 #include "profile/generated_names.h"
 #include "profile/job_build.h"
 #include "profile/job_shares.h"
@@ -95,5 +96,6 @@ struct error *profile_open(struct profile *profile, const char *result,
     profile->status = status_of(profile);
     if (!is_cached && !*unsaved && profile->status != RUN_RUNNING)
         profile_cache_save(profile, result, profile_cache_key(result, source));
+    profile_choose_measure(profile);
     return NULL;
 }

@@ -65,7 +65,8 @@ static struct error *check_kind(struct bytes file, const char *name)
     if (!file.size)
         return error_new("%s is empty.\n" COPY_AGAIN, name);
     if (has_start(file, "PERFILE2") || has_start(file, "2ELIFREP"))
-        return foreign_result(name, "a perf.data file");
+        return error_new("%s is a perf.data file.\nMake a result of it first: dwell import %s",
+                         name, name);
     if (is_vtune_file(name) && !has_start(file, ZSTD_FILE_MAGIC))
         return foreign_result(name, "part of a VTune result");
     if (!has_start(file, ZSTD_FILE_MAGIC))

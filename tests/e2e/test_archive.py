@@ -299,7 +299,7 @@ def test_an_absolute_path_is_refused(user, original):
 
 def test_other_files_are_named_for_what_they_are(user, packed):
     assert_refused(user, b"", "is empty", "dwell archive")
-    assert_refused(user, b"PERFILE2" + bytes(200), "perf.data", "does not import")
+    assert_refused(user, b"PERFILE2" + bytes(200), "perf.data")
     assert_refused(user, b"some notes\n", "not a Dwell result or archive")
     assert_refused(user, zstd(b"some notes\n"), "not a Dwell archive")
     assert_refused(user, zstd(header("r/notes") + bytes(1024)), "has no data/0.rec")
