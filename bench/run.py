@@ -9,6 +9,7 @@ import answering
 import cluster
 import collecting
 import error_bars
+import events
 import reading
 import threads
 import workloads
@@ -30,6 +31,8 @@ SECTIONS = {
     "samples": reading.many_samples,
     "job": cluster.job_cost,
     "ranks": cluster.merging,
+    "import": events.importing,
+    "events": events.event_cost,
     "errors": error_bars.experiment,
 }
 
