@@ -52,6 +52,17 @@ static void show_no_status(const struct collect_status *status)
     (void)status;
 }
 
+static struct buffer describe_outcome(const struct collect_outcome *outcome,
+                                      const struct error *error)
+{
+    struct buffer report = {0};
+    uint64_t numbers[] = {(uint64_t)outcome->exit_status, outcome->samples, outcome->lost_samples,
+                          outcome->stacks, outcome->cut_stacks};
+    buffer_varints(&report, numbers, COUNT_OF(numbers));
+    buffer_string(&report, error ? error->message : "");
+    return report;
+}
+
 static int run_collector(const char *result, char **arguments, request_reader *read_request)
 {
     fcntl(PIPE_RECORDING, F_SETFD, FD_CLOEXEC);
@@ -65,12 +76,7 @@ static int run_collector(const char *result, char **arguments, request_reader *r
     request.show_status = show_no_status;
     error = error ?: collect_what_is_allowed(&request, &outcome);
 
-    AUTO_BUFFER struct buffer report = {0};
-    buffer_varints(&report,
-                   (uint64_t[]){(uint64_t)outcome.exit_status, outcome.samples,
-                                outcome.lost_samples, outcome.stacks, outcome.cut_stacks},
-                   5);
-    buffer_string(&report, error ? error->message : "");
+    AUTO_BUFFER struct buffer report = describe_outcome(&outcome, error);
     tell(MESSAGE_OUTCOME, buffer_bytes(&report));
     free(outcome.result);
     return failed(error);
@@ -151,9 +157,8 @@ static struct error *start(struct server *server, struct cursor *in)
 
 static void report_failure(struct server *server, struct error *error)
 {
-    AUTO_BUFFER struct buffer report = {0};
-    buffer_varints(&report, (uint64_t[]){1, 0, 0}, 3);
-    buffer_string(&report, error ? error->message : "");
+    AUTO_BUFFER struct buffer report =
+        describe_outcome(&(struct collect_outcome){.exit_status = 1}, error);
     if (failed(error))
         link_send_buffer(&server->link, MESSAGE_OUTCOME, &report);
 }

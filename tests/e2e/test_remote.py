@@ -182,6 +182,8 @@ def test_a_folder_that_others_could_change_is_refused(lab):
 def test_failures_name_their_cause_and_leave_no_result(lab):
     run = lab.collect("./absent", status=127)
     assert "on board: cannot run ./absent" in run.process.stderr and not run.path.exists()
+    run = lab.collect("true", options=["--target-tmp-dir", "/absent"], status=1)
+    assert "on board: cannot make a folder in /absent" in run.process.stderr
     run = lab.desk.collect("true", options=["--target-system", "ssh:beta:1"], status=1)
     assert "could not log in to beta" in run.process.stderr and not run.path.exists()
     for address in "board", "ssh:", "ssh:-v", "ssh:board:x":

@@ -19,7 +19,7 @@ static void meet(int ranks)
 
 KEEP void work(void)
 {
-    SPIN(0.1);
+    SPIN(0.04);
 }
 
 int main(int count, char **arguments)
