@@ -101,7 +101,7 @@ static void write_meta(struct json_stream *stream, const struct view *view)
     stream_open_object(stream, "meta");
     stream_integer(stream, "version", GECKO_VERSION);
     stream_integer(stream, "preprocessedProfileVersion", PROCESSED_VERSION);
-    stream_milliseconds(stream, "interval", facts->interval);
+    stream_milliseconds(stream, "interval", view->profile->measure ? MILLISECOND : facts->interval);
     stream_milliseconds(stream, "startTime", facts->start_date);
     stream_milliseconds(stream, "profilingStartTime", period_shown(view).begin);
     stream_milliseconds(stream, "profilingEndTime", period_shown(view).end);
@@ -274,14 +274,16 @@ static void write_samples(struct firefox *firefox, const u64_vector *entries)
 {
     struct json_stream *stream = &firefox->stream;
     const struct view *view = firefox->view;
+    bool has_time = !view->profile->measure;
     open_table(stream, "samples", entries->count);
-    stream_value(stream, "weightType", json_string("tracing-ms"));
+    stream_value(stream, "weightType", json_string(has_time ? "tracing-ms" : "samples"));
     COLUMN(stream, "stack", entry, entries, stream_integer,
            firefox->used.stacks.numbers[track_sample(view, *entry).stack]);
     COLUMN(stream, "time", entry, entries, stream_milliseconds, track_sample(view, *entry).time);
-    COLUMN(stream, "weight", entry, entries, stream_milliseconds,
-           track_sample(view, *entry).weight);
-    COLUMN(stream, "threadCPUDelta", entry, entries, stream_integer,
+    if (has_time)
+        COLUMN(stream, "weight", entry, entries, stream_milliseconds,
+               track_sample(view, *entry).weight);
+    COLUMN(stream, has_time ? "threadCPUDelta" : "weight", entry, entries, stream_integer,
            track_sample(view, *entry).weight);
     stream_close_object(stream);
 }

@@ -129,11 +129,16 @@ static void add_name(const struct picture *picture, const struct box *box)
         buffer_text(out, box->time ? "all" : "no samples");
 }
 
+static struct value amount_of(const struct picture *picture, uint64_t time)
+{
+    return picture->view->profile->measure ? count_value(time) : time_value(time);
+}
+
 static void add_details(const struct picture *picture, const struct box *box)
 {
     struct buffer *out = &picture->output->pending;
     const struct profile *profile = picture->view->profile;
-    format_for_reading(out, time_value(box->time));
+    format_for_reading(out, amount_of(picture, box->time));
     buffer_text(out, " (");
     format_for_reading(out, percent_value(box->time, picture->view->total_time));
     buffer_text(out, ")");
@@ -141,7 +146,7 @@ static void add_details(const struct picture *picture, const struct box *box)
     if (!function)
         return;
     buffer_text(out, ", self ");
-    format_for_reading(out, time_value(picture->tree->nodes.items[box->node].self_time));
+    format_for_reading(out, amount_of(picture, picture->tree->nodes.items[box->node].self_time));
     buffer_text(out, ", in ");
     add_escaped(out, profile_text(profile, profile->modules.items[function->module].name));
     if (!function->file)
@@ -184,11 +189,12 @@ static void write_header(const struct picture *picture)
     buffer_text(out, "<text id=\"heading\" x=\"1%\" y=\"24\">");
     add_escaped(out, buffer_as_string(&command));
     buffer_text(out, "</text>\n<text id=\"legend\" x=\"1%\" y=\"48\">");
-    format_for_reading(out, time_value(view->total_time));
-    buffer_text(out, " of CPU time");
+    format_for_reading(out, amount_of(picture, view->total_time));
+    buffer_text(out, " of ");
+    add_escaped(out, view->profile->measure ?: "CPU time");
     if (view->total_time != view->unfiltered_time) {
         buffer_text(out, ", filtered from ");
-        format_for_reading(out, time_value(view->unfiltered_time));
+        format_for_reading(out, amount_of(picture, view->unfiltered_time));
     }
     buffer_text(out, "<tspan class=\"program\" dx=\"24\">■</tspan> program"
                      "<tspan class=\"system\" dx=\"12\">■</tspan> system libraries"

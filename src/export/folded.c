@@ -20,6 +20,7 @@ struct error *export_folded(struct output *output, const struct view *view)
     AUTO_BUFFER struct buffer stack = {0};
     AUTO_VECTOR u64_vector ends = {0}; /* by depth */
     vector_push(&ends, 0);
+    uint64_t unit = view->profile->measure ? 1 : MICROSECOND;
     uint64_t time = 0; /* rounding the running sum keeps the total exact */
     for (uint32_t i = TREE_ROOT; (i = call_tree_next(&tree, i, true)) != NONE;) {
         const struct tree_node *node = &tree.nodes.items[i];
@@ -29,13 +30,13 @@ struct error *export_folded(struct output *output, const struct view *view)
         add_frame(&stack, view->functions.items[node->function].label);
         vector_push(&ends, stack.count);
 
-        uint64_t microseconds = (time + node->self_time) / MICROSECOND - time / MICROSECOND;
+        uint64_t amount = (time + node->self_time) / unit - time / unit;
         time += node->self_time;
-        if (!microseconds)
+        if (!amount)
             continue;
         buffer_append(&output->pending, stack.items, stack.count);
         buffer_text(&output->pending, " ");
-        format_for_scripts(&output->pending, count_value(microseconds));
+        format_for_scripts(&output->pending, count_value(amount));
         output_end_line(output);
     }
     return NULL;

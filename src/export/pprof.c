@@ -74,7 +74,8 @@ static void write_header(struct pprof *pprof)
     const struct profile *profile = pprof->view->profile;
     string_id(pprof, "");
     Pprof__Measure samples = measure_of(pprof, "samples", "count");
-    Pprof__Measure cpu = measure_of(pprof, "cpu", "nanoseconds");
+    Pprof__Measure cpu =
+        measure_of(pprof, profile->measure ?: "cpu", profile->measure ? "count" : "nanoseconds");
     WRITE_ENTRY(pprof, measures, &samples);
     WRITE_ENTRY(pprof, measures, &cpu);
     WRITE_ENTRY(pprof, comments, string_id(pprof, profile->facts.command));

@@ -81,6 +81,7 @@ static void add_run(struct database *database)
         INSERT(database, text_value(fact_fields[i].key),
                fact_fields[i].is_number ? count_value(fact) : text_of(database, (text_id)fact));
     }
+    INSERT(database, text_value("measure"), text_value(profile->measure ?: "CPU time"));
     INSERT(database, text_value("status"), text_value(run_status_name(profile->status)));
     INSERT(database, text_value("elapsed_time"), time_value(profile->run.progress.time));
     INSERT(database, text_value("lost_samples"), count_value(profile->run.progress.lost_samples));

@@ -2,6 +2,7 @@
 
 CREATE TABLE run (
     -- How the result was recorded. Times are in nanoseconds; start_date counts from 1970.
+    -- Where the measure is an event, the other tables' nanoseconds are counts of it.
     key TEXT PRIMARY KEY,
     value
 ) WITHOUT ROWID;

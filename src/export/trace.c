@@ -163,6 +163,9 @@ static void write_tracks(struct trace *trace)
 
 struct error *export_trace(struct output *output, const struct view *view)
 {
+    if (view->profile->measure)
+        return error_new("a trace needs CPU time, and this measures %s.\nUse: dwell export firefox",
+                         view->profile->measure);
     const struct run_facts *facts = &view->profile->facts;
     AUTO_FREE struct slice_texts *texts = allocate(view->functions.count, sizeof *texts);
     struct trace trace = {

@@ -52,6 +52,7 @@ json_t *json_from_value(struct value value)
     case VALUE_TIME:
         return json_real(round((double)value.number / 1e3) / 1e6);
     case VALUE_PERCENT:
+    case VALUE_RATIO:
         return json_real(round(value.percent * 1e6) / 1e6);
     case VALUE_COUNT:
         return json_integer(value.number);

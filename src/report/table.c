@@ -13,20 +13,30 @@ void arrangement_deinit(struct arrangement *arrangement)
     string_vector_deinit(&arrangement->columns);
 }
 
+/* The event that stands in for CPU time, or NULL. */
+static const char *measure_of(const struct table *table)
+{
+    return table->view ? table->view->profile->measure : NULL;
+}
+
 void table_add_column(struct table *table, const char *title, int field, unsigned flags)
 {
+    const char *words = measure_of(table) ? strstr(title, "CPU Time") : NULL;
+    if (words)
+        title = arena_format(&table->titles, "%.*s%s%s", (int)(words - title), title,
+                             measure_of(table), words + strlen("CPU Time"));
     if (table->is_for_reading || !(flags & COLUMN_TEXT_ONLY))
         vector_push(&table->columns, {title, field, flags});
 }
 
 static struct value shown_as(const struct table *table, struct value value)
 {
-    if (value.kind == VALUE_TIME && table->show_as == SHOW_SAMPLES)
-        value.kind = VALUE_COUNT;
     if (value.kind == VALUE_TIME && table->show_as == SHOW_PERCENT)
         value = (struct value){VALUE_PERCENT,
                                .percent = (double)value.number *
                                           percent_value(1, table->view->total_time).percent};
+    if (value.kind == VALUE_TIME && (table->show_as == SHOW_SAMPLES || measure_of(table)))
+        value.kind = VALUE_COUNT;
     return value;
 }
 
@@ -83,10 +93,11 @@ static int compare_rows(const void *a, const void *b, void *context)
         struct value left = table->cell(table, left_row, sorting->fields[i]);
         AUTO_FREE char *left_text = left.kind == VALUE_TEXT ? string_copy(left.text) : NULL;
         struct value right = table->cell(table, right_row, sorting->fields[i]);
-        int order = left.kind != right.kind      ? COMPARE(left.kind, right.kind)
-                    : left_text                  ? strcmp(left_text, right.text)
-                    : left.kind == VALUE_PERCENT ? COMPARE(left.percent, right.percent)
-                                                 : COMPARE(left.number, right.number);
+        int order = left.kind != right.kind ? COMPARE(left.kind, right.kind)
+                    : left_text             ? strcmp(left_text, right.text)
+                    : left.kind == VALUE_PERCENT || left.kind == VALUE_RATIO
+                        ? COMPARE(left.percent, right.percent)
+                        : COMPARE(left.number, right.number);
         if (order)
             return order * sorting->signs[i];
     }
@@ -225,6 +236,7 @@ void table_deinit(struct table *table)
         table->deinit_data(table->data);
     free(table->data);
     vector_deinit(&table->columns);
+    arena_deinit(&table->titles);
     vector_deinit(&table->shown_rows);
     string_vector_deinit(&table->notes);
     string_vector_deinit(&table->warnings);

@@ -37,6 +37,7 @@ struct table {
     const struct view *view;
     bool is_for_reading; /* it will be shown as text */
     VECTOR(struct column) columns;
+    struct arena titles; /* those that are made for this table */
     size_t row_count;
     bool is_long; /* a screen gets only its first rows */
     enum row_order order;

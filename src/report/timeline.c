@@ -72,7 +72,8 @@ struct error *build_timeline(struct table *table, const struct report_request *r
     table_add_column(table, "Bin Start Time", FIELD_START, 0);
     table_add_column(table, "Bin End Time", FIELD_END, 0);
     table_add_column(table, "CPU Time:Self", FIELD_TIME, COLUMN_CPU_TIME | COLUMN_SELF_TIME);
-    if (!options->counts_samples)
+    if (!options->counts_samples && !table->view->profile->measure &&
+        table->view->profile->facts.cpu_count)
         table_add_column(table, "CPU Load", FIELD_LOAD, COLUMN_TEXT_ONLY | COLUMN_BAR);
     add_range_columns(table);
     return NULL;
