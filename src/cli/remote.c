@@ -9,11 +9,13 @@
 #include "symbols/locate.h"
 #include "unwind/table_pack.h"
 
+/* What finalize takes too is about the result, which is here. */
 static bool is_for_target(enum option_id id)
 {
-    return options[id].standing == OPTION_WORKS && options[id].actions == 1 << ACTION_COLLECT &&
-           id != OPTION_TARGET_SYSTEM && id != OPTION_TARGET_INSTALL_DIR &&
-           id != OPTION_TARGET_TMP_DIR && id != OPTION_UNWIND_TABLES;
+    return options[id].standing == OPTION_WORKS &&
+           (options[id].actions & 1 << ACTION_FINALIZE) == 0 && id != OPTION_TARGET_SYSTEM &&
+           id != OPTION_TARGET_INSTALL_DIR && id != OPTION_TARGET_TMP_DIR &&
+           id != OPTION_UNWIND_TABLES;
 }
 
 /* They go as they are, and no shell sees them. We have already said what there is to say of them.
