@@ -117,7 +117,8 @@ static struct error *build_table(struct list_command *command, struct table *tab
     struct value *cells = allocate(command->listing.count * LIST_FIELD_COUNT + 1, sizeof *cells);
     for (size_t i = 0; i < command->listing.count; i++)
         fill_row(command, &command->listing.items[i], cells + i * LIST_FIELD_COUNT);
-    static const struct view no_samples;
+    static const struct profile no_profile;
+    static const struct view no_samples = {.profile = &no_profile};
     *table = (struct table){.view = &no_samples,
                             .is_for_reading = command->format == FORMAT_TEXT,
                             .row_count = command->listing.count,
