@@ -22,9 +22,19 @@ cross:
 cross-all: cross
 	@ninja -C out/$(OTHER_MACHINE)
 
+# The linter sees only the host's side of an #if otherwise.
+.PHONY: lint-cross
+lint-cross: cross
+	@scripts/install-packages lint
+	clang-tidy --quiet -p out/$(OTHER_MACHINE) src/unwind/$(OTHER_MACHINE).c src/agent/sampler.c
+
 # What the tests boot under QEMU.
 .PHONY: guest
 guest: cross-all
 	@scripts/unpack-packages arm64 out/guest linux-image-cloud-arm64 busybox-static libc6 musl-dev
 
-test: guest
+# Other distributions keep each architecture elsewhere. There, the tests that need these are skipped.
+ifneq ($(shell grep -sx ID=debian /etc/os-release),)
+lint: lint-cross
+test: guest package
+endif

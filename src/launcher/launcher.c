@@ -4,7 +4,7 @@
  * command instead would make /proc/self/exe the loader, and Dwell finds its parts by that.
  */
 #include <elf.h>
-#include <limits.h>
+#include <linux/limits.h>
 #include <sys/mman.h>
 
 #include "agent/arch.h"

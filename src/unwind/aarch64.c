@@ -304,12 +304,21 @@ static void correct_epilogue(const struct elf_file *file, uint64_t address,
         draft->kind = RULE_TABLE;
 }
 
+/* The table of glibc's lazy binding leaves out the two words that the PLT has pushed. */
+static bool saves_link_above_frame(const struct rule_draft *draft)
+{
+    const struct unwind_move *link = &draft->moves[1];
+    return link->base == REGISTER_CFA && link->loads && !link->is_expression && link->offset >= 0;
+}
+
 void code_correct_rule(const struct elf_file *file, uint64_t address, bool is_return,
                        struct rule_draft *draft)
 {
     const struct unwind_move *cfa = draft->moves;
     if (is_in_signal_return(file, address, is_return)) {
         draft_signal_rule(draft);
+    } else if (draft->kind == RULE_TABLE && saves_link_above_frame(draft)) {
+        code_draft_rule(file, address, is_return, draft);
     } else if (is_return) {
         if (is_planted(file, address))
             draft->kind = RULE_PLANTED;

@@ -79,8 +79,10 @@ static bool add_table(struct table_pack *pack, const struct elf_file *file,
     intern_string(&pack->identities, file->build_id);
 
     struct buffer *out = &pack->contents;
-    if (!out->count)
-        memcpy(vector_extend(out, HEAD_SIZE), MAGIC, strlen(MAGIC));
+    if (!out->count) {
+        buffer_text(out, MAGIC);
+        vector_extend(out, sizeof(uint64_t));
+    }
     AUTO_BUFFER struct buffer image = {0};
     write_elf(&image, file, sections, count);
     add_block(out, file->build_id, strlen(file->build_id));
