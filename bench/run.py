@@ -6,6 +6,7 @@ from pathlib import Path
 
 import agent
 import answering
+import bare_target
 import cluster
 import collecting
 import error_bars
@@ -33,6 +34,7 @@ SECTIONS = {
     "ranks": cluster.merging,
     "import": events.importing,
     "events": events.event_cost,
+    "bare": bare_target.footprint,
     "errors": error_bars.experiment,
 }
 
