@@ -186,8 +186,10 @@ static void replay_switch(struct replay *replay, const struct perf_event_attr *l
 {
     cursor_take(in, head.type == PERF_RECORD_SWITCH_CPU_WIDE ? sizeof(uint64_t) : 0);
     uint32_t pid = cursor_u32(in), tid = cursor_u32(in);
-    if (pid && layout->sample_type & PERF_SAMPLE_TID)
-        pipeline_switch(replay->pipeline, replay->elapsed, tid, perf_switch_kind(head.misc));
+    if (!pid || !(layout->sample_type & PERF_SAMPLE_TID))
+        return;
+    replay->pipeline->follows_waits = true;
+    pipeline_switch(replay->pipeline, replay->elapsed, tid, perf_switch_kind(head.misc));
 }
 
 void replay_record(void *context, uint32_t event, uint64_t clock, struct bytes record)

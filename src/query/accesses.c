@@ -65,6 +65,7 @@ struct grouping {
     struct row_finder finder;
     struct intern_table identities, site_names, touches;
     struct map name_by_site;
+    uint64_t address_mask; /* the bits that the keys tell apart */
     struct access_groups groups;
 };
 
@@ -83,11 +84,11 @@ static uint64_t object_identity(struct grouping *work, const struct access_row *
 static struct access_group *group_for(struct grouping *work, const struct access_row *row,
                                       uint32_t by_keys)
 {
-    uint64_t identity[] = {by_keys, 0, 0};
+    uint64_t identity[] = {by_keys, row->address & work->address_mask, 0};
     if (work->by == ACCESSES_BY_OBJECT)
-        identity[1] = object_identity(work, row);
+        identity[2] = object_identity(work, row);
     if (work->by == ACCESSES_BY_LEVEL)
-        identity[1] = row->level;
+        identity[2] = row->level;
     if (work->by == ACCESSES_BY_LINE) {
         identity[1] = row->address / CACHE_LINE;
         identity[2] = work->view->profile->threads.items[row->sample.thread].process;
@@ -155,9 +156,15 @@ struct access_groups group_accesses(const struct view *view, const struct key_li
 {
     const struct profile *profile = view->profile;
     AUTO_VECTOR struct profile_events events = profile_events(profile);
-    struct grouping work = {view, grouping, .finder = {view, *keys}};
-    series_for(const struct access_row, row, &profile->series[SERIES_ACCESSES])
-    {
+    struct grouping work = {view, grouping, .finder.view = view};
+    for (size_t i = 0; i < keys->count; i++) {
+        if (!keys->items[i]->is_of_access)
+            work.finder.keys.items[work.finder.keys.count++] = keys->items[i];
+        else
+            work.address_mask |=
+                key_id_of(keys->items[i]) == KEY_CACHE_LINE ? -(uint64_t)CACHE_LINE : UINT64_MAX;
+    }
+    series_for (const struct access_row, row, &profile->series[SERIES_ACCESSES]) {
         const struct event_sample_row *sample = &row->sample;
         uint32_t by_keys = row_finder_group(&work.finder, sample->time / profile->run.time_unit,
                                             sample->thread, sample->node);

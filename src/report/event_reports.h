@@ -19,13 +19,15 @@ bool has_traffic(const struct profile *profile);
 
 // clang-format off
 #define EVENT_REPORT_TYPES \
-    {"hw-events", "Each event's count, by function or by any other grouping", build_hw_events, .can_group = true, .applies = has_events}, \
+    {"hw-events", "Each event's count, by function or by any other grouping", build_hw_events, .can_group = true, .takes_access_keys = true, .applies = has_events}, \
     {"uarch-exploration", "Top-down shares, and stall and miss rates", build_uarch, .can_group = true, .applies = has_rates}, \
-    {"memory-access", "Loads, stores, misses and latency, by the code that made them", build_memory_access, .can_group = true, .applies = has_accesses}, \
-    {"memory-objects", "The same by global, and by the place that allocated a heap block", build_memory_objects, .can_group = true, .applies = has_accesses}, \
-    {"memory-levels", "Loads and their latency, by the cache or memory that had the data", build_memory_levels, .can_group = true, .applies = has_accesses}, \
+    {"memory-access", "Loads, stores, misses and latency, by the code that made them", build_memory_access, .can_group = true, .takes_access_keys = true, .applies = has_accesses}, \
+    {"memory-objects", "The same by global, and by the place that allocated a heap block", build_memory_objects, .can_group = true, .takes_access_keys = true, .applies = has_accesses}, \
+    {"memory-levels", "Loads and their latency, by the cache or memory that had the data", build_memory_levels, .can_group = true, .takes_access_keys = true, .applies = has_accesses}, \
     {"cache-lines", "The cache lines that threads fight over", build_cache_lines, .applies = has_accesses}, \
     {"bandwidth", "Each socket's memory traffic over the run", build_bandwidth, .applies = has_traffic}
 // clang-format on
 
+/* Turns the request into one for that function's lines, unless it has other keys. */
+void narrow_to_source_object(struct report_request *request, struct view_options *options);
 void add_event_metrics(struct summary *summary, const struct view *view);

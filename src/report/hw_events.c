@@ -59,8 +59,22 @@ bool has_events(const struct profile *profile)
            profile->series[SERIES_EVENT_SAMPLES].count;
 }
 
+void narrow_to_source_object(struct report_request *request, struct view_options *options)
+{
+    struct wanted_function wanted = request->source_object;
+    request->source_object = (struct wanted_function){0};
+    vector_push(&options->filters, {&group_keys[KEY_FUNCTION], wanted.name, false});
+    if (wanted.module)
+        vector_push(&options->filters, {&group_keys[KEY_MODULE], wanted.module, false});
+    if (!request->keys.count)
+        request->keys = (struct key_list){{&group_keys[KEY_SOURCE_LINE]}, 1};
+}
+
 struct error *build_hw_events(struct table *table, const struct report_request *request)
 {
+    for (size_t i = 0; i < request->keys.count; i++)
+        if (request->keys.items[i]->is_of_access)
+            return build_memory_access(table, request);
     if (!has_events(table->view->profile)) {
         vector_push(
             &table->warnings,

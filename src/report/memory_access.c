@@ -12,7 +12,6 @@ enum {
     FIELD_OBJECT_MODULE,
     FIELD_OBJECT_SIZE,
     FIELD_LEVEL,
-    FIELD_LINE,
     FIELD_SHARING,
     FIELD_OFFSETS,
     FIELD_THREADS,
@@ -77,7 +76,9 @@ static struct value cell(const struct table *table, size_t row, int field)
         return group->largest_object ? count_value(group->largest_object) : BLANK_VALUE;
     case FIELD_LEVEL:
         return text_value(memory_level_name(group->heaviest->level));
-    case FIELD_LINE:
+    case KEY_DATA_ADDRESS:
+        return address_or_unknown(group->heaviest->address);
+    case KEY_CACHE_LINE:
         return address_or_unknown(group->heaviest->address / CACHE_LINE * CACHE_LINE);
     case FIELD_SHARING:
         return sharing_of(group);
@@ -165,7 +166,7 @@ static struct error *build(struct table *table, const struct key_list *keys,
     table->cell = cell;
     add_key_columns(table, keys);
     if (grouping == ACCESSES_BY_LINE) {
-        table_add_column(table, "Cache Line", FIELD_LINE, COLUMN_KEY);
+        table_add_column(table, "Cache Line", KEY_CACHE_LINE, COLUMN_KEY);
         table_add_column(table, "Sharing", FIELD_SHARING, COLUMN_PROSE);
         table_add_column(table, "Threads", FIELD_THREADS, 0);
     }

@@ -43,7 +43,9 @@ def test_page_faults_by_function_line_loop_and_caller(faulted):
     counts = event_counts(faulted, "page-faults")
     assert counts["touch"] == approx(8000, rel=0.02)
     assert sum(counts.values()) == faulted.summary()["events:page-faults"] == approx(8100, abs=100)
-    lines = event_counts(faulted, "page-faults", "--group-by", "source-line", by="Source Line")
+    lines = event_counts(
+        faulted, "page-faults", "--source-object", "function=touch", by="Source Line"
+    )
     assert lines[str(line_of("start[i * PAGE] = 1"))] == counts["touch"]
     loops = event_counts(faulted, "page-faults", "--loop-mode", "loop-only")
     assert loops[f"[Loop at line {line_of('i < pages')} in touch]"] == counts["touch"]
@@ -69,6 +71,26 @@ def test_groups_and_counting_in_the_small_collector(user, faults):
     assert summary["events:minor-faults:u"] == summary["events:faults"] == approx(8100, abs=100)
     assert summary["event_samples:minor-faults:u"] == approx(80, abs=3)
     assert summary["event_samples:faults"] == 0
+
+
+def test_totals_survive_thinning(user):
+    source = """#include <sys/mman.h>
+        #include <unistd.h>
+        int main(void) {
+            volatile char *page = mmap(0, 4096, 3, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+            for (int i = 0; i < 60000; i++) {
+                *page = 1;
+                madvise((void *)page, 4096, MADV_DONTNEED);
+                if (i % 50 == 0)
+                    usleep(1);
+            }
+        }"""
+    user.write("again.c", source)
+    knobs = ("-k", "event-config=page-faults:sa=2", "--data-limit", "0.01")
+    result = collect(user, "runsa", *knobs, user.build("again.c"))
+    assert result.summary()["event_samples:page-faults"] < 10000
+    counts = event_counts(result, "page-faults")
+    assert counts["main"] + counts.get("[lost]", 0) == approx(60000, rel=0.02)
 
 
 def test_attaching(user, faults):

@@ -178,13 +178,20 @@ def assert_known_shares(result):
 @needs_perf
 @pytest.mark.parametrize(
     "options",
-    ["--call-graph dwarf", "-g", "--call-graph dwarf -z", "-g --threads --switch-events"],
+    ["--call-graph dwarf", "-g", "--call-graph dwarf -z", "-g --threads"],
 )
 def test_stacks_of_each_kind(user, program, options):
     user.run(*RECORD, *options.split(), program)
     result = import_file(user, "perf.data")
     assert_known_shares(result)
     assert result.path.stat().st_mode & 0o077 == 0
+
+
+@needs_perf
+def test_switches_become_waits(user):
+    user.run(*RECORD, "--switch-events", "sleep", "0.3")
+    waits = import_file(user, "perf.data").rows("waits")
+    assert sum(float(row["Wait Time"]) for row in waits) == approx(0.3, abs=0.1)
 
 
 @needs_perf

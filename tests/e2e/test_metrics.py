@@ -152,6 +152,8 @@ def test_accesses_by_object_level_and_cache_line(user):
     assert (main["Function"], main["Stores"], main["L2 Misses"]) == ("main", "400", "2400")
     levels = {row["Level"]: row["Total Latency"] for row in result.rows("memory-levels")}
     assert (levels["DRAM"], levels["L3"]) == ("600000", "36000")
+    lines = result.rows("hw-events", "--group-by", "cacheline")
+    assert len(lines) == 12 and hex(place["total"]) in {row["Cache Line"] for row in lines}
     fought_over = {
         row["Data Object"]: (row["Sharing"], row["Threads"], row["Offsets"])
         for row in result.rows("cache-lines")
