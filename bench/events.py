@@ -30,8 +30,8 @@ def importing(bench: Bench, _: dict[str, Command]) -> None:
                 run.wall + bench.run([bench.dwell, "report", "top-down", "-r", "result"]).wall
             )
         ours = min(times)
-        peer = [samply, "import", "-s", "-o", "samply.json.gz", "perf.data"] if samply else None
-        theirs = bench.quickest(peer) if peer else None
+        options = ["import", "-s", "-o", "samply.json.gz", "perf.data"]
+        theirs = bench.quickest([samply, *options]) if samply else None
         rows.append(
             [
                 f"{stack_size // 1000} KB",

@@ -72,8 +72,11 @@ static struct elf_file *open_without_build_id(struct binary_finder *finder, cons
                                               const struct mapping_event *mapping)
 {
     struct elf_file *file = open_build(path, NULL);
-    if (file && is_same_inode(finder, file, mapping))
+    if (file && is_same_inode(finder, file, mapping)) {
+        uint64_t boot_date = clock_read(CLOCK_REALTIME) - clock_read(CLOCK_BOOTTIME);
+        finder->is_from_here |= finder->lacks_origin && finder->latest_date > boot_date;
         return file;
+    }
     elf_file_destroy(file);
     return open_by_name(finder, path);
 }
@@ -87,7 +90,7 @@ struct elf_file *binary_finder_open(void *context, const struct module_record *m
     if (module->kind == MODULE_VDSO) {
         struct elf_file *own = module_open_own_vdso(mapping);
         if (own &&
-            (has_build_id ? equal(own->build_id ?: "", module->identity) : finder->is_same_kernel))
+            (has_build_id ? equal(own->build_id ?: "", module->identity) : finder->is_from_here))
             return own;
         elf_file_destroy(own);
         return has_build_id ? open_from_perfs_cache(module) : NULL;

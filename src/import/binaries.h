@@ -7,7 +7,8 @@
 struct binary_finder {
     struct search_plan *plan;
     uint64_t latest_date; /* a file that was written after it did not run */
-    bool is_same_kernel;
+    /* A file that was never finished does not say where it was made, but its inodes may. */
+    bool lacks_origin, is_from_here;
     string_vector unverified; /* the names of those that only the user vouches for */
 };
 

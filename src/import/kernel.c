@@ -49,13 +49,9 @@ void recorded_kernel_map(struct recorded_kernel *kernel, struct stack_tree *tree
     }
 }
 
-static void compare(struct recorded_kernel *kernel, struct perf_header *header,
-                    struct kernel_symbols *symbols)
+static void compare(struct recorded_kernel *kernel, struct kernel_symbols *symbols)
 {
     kernel->was_compared = true;
-    /* A file that was never finished does not say where it was made. */
-    if (!kernel->anchor_address || !is_running_kernel(header))
-        return;
     kernel_symbols_poll(symbols);
     kernel_symbols_wait(symbols);
     vector_for (symbol, &symbols->sorted) {
@@ -67,7 +63,7 @@ static void compare(struct recorded_kernel *kernel, struct perf_header *header,
     }
 }
 
-uint32_t recorded_kernel_location(struct recorded_kernel *kernel, struct perf_header *header,
+uint32_t recorded_kernel_location(struct recorded_kernel *kernel, bool is_running,
                                   struct stack_tree *tree, uint64_t runtime_address)
 {
     /* A module may since have been replaced by another, so its functions stay unnamed. */
@@ -77,8 +73,8 @@ uint32_t recorded_kernel_location(struct recorded_kernel *kernel, struct perf_he
     /* A precise sample may have the user's address, and the mode of the kernel just entered. */
     if (kernel->anchor_address >> 63 && !(runtime_address >> 63))
         return stack_tree_location(tree, tree->unknown, 0);
-    if (!kernel->was_compared)
-        compare(kernel, header, &tree->kernel_symbols);
+    if (is_running && kernel->anchor_address && !kernel->was_compared)
+        compare(kernel, &tree->kernel_symbols);
     const struct kernel_symbol *symbol =
         kernel->has_names
             ? kernel_symbols_find(&tree->kernel_symbols, runtime_address + kernel->shift)

@@ -16,6 +16,6 @@ struct recorded_kernel {
 bool is_running_kernel(struct perf_header *header);
 void recorded_kernel_map(struct recorded_kernel *kernel, struct stack_tree *tree,
                          const struct mapping_event *mapping);
-uint32_t recorded_kernel_location(struct recorded_kernel *kernel, struct perf_header *header,
+uint32_t recorded_kernel_location(struct recorded_kernel *kernel, bool is_running,
                                   struct stack_tree *tree, uint64_t runtime_address);
 void recorded_kernel_deinit(struct recorded_kernel *kernel);

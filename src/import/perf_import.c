@@ -90,9 +90,11 @@ static void deliver(void *context, uint32_t event, uint64_t time, struct bytes r
 {
     struct import *import = context;
     /* By now even a pipe has said where it is from. */
-    if (!import->records)
-        import->finder.is_same_kernel = import->replay.is_from_here =
-            is_running_kernel(&import->header);
+    if (!import->records) {
+        import->finder.is_from_here = is_running_kernel(&import->header);
+        import->finder.lacks_origin = !import->header.release;
+    }
+    import->replay.is_from_here = import->finder.is_from_here;
     replay_record(&import->replay, event, time, record);
     if (++import->records % RECORDS_PER_FLUSH == 0)
         flush(import, NULL);

@@ -118,7 +118,7 @@ static void add_kernel_frame(struct replay *replay, uint64_t runtime_address)
 {
     struct stack_tree *tree = &replay->pipeline->stacks;
     uint32_t location =
-        recorded_kernel_location(&replay->kernel, replay->header, tree, runtime_address);
+        recorded_kernel_location(&replay->kernel, replay->is_from_here, tree, runtime_address);
     /* Without names, one frame will do for a run of them. */
     if (tree->locations.items[location].address || !tree->frames.count ||
         vector_last(&tree->frames) != location)

@@ -184,6 +184,19 @@ bool metric_is_known(const struct metric_source *source, struct core_kind *core,
     return !isnan(metric_input(source, core, ones, type->name));
 }
 
+bool profile_has_metric(const struct profile *profile, const struct metric_type *wanted)
+{
+    AUTO_VECTOR struct profile_events events = profile_events(profile);
+    CLEANUP(metric_source_deinit) struct metric_source source;
+    metric_source_init(&source, profile, &events, false);
+    vector_for (core, &source.cores)
+        for (const struct metric_type *type = metric_types; type < metric_types + METRIC_COUNT;
+             type++)
+            if ((!wanted || type == wanted) && metric_is_known(&source, core, type))
+                return true;
+    return false;
+}
+
 /* Samples of several events do not fall together, so a share can come out past its bounds. */
 static double within_bounds(struct evaluation *work, const struct metric_type *type, double value)
 {

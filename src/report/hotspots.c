@@ -55,13 +55,10 @@ static struct value counter_cell(struct rows *rows, struct subject subject, int 
 
 static void add_counter_columns(struct table *table, struct rows *rows, const struct key_list *keys)
 {
+    if (!profile_has_metric(table->view->profile, metric_named("cpi")))
+        return;
     event_groups_init(&rows->events, table->view, keys);
     metric_source_init(&rows->metrics, table->view->profile, &rows->events.events, false);
-    bool has_cpi = false;
-    vector_for (core, &rows->metrics.cores)
-        has_cpi |= metric_is_known(&rows->metrics, core, metric_named("cpi"));
-    if (!has_cpi)
-        return;
     table_add_column(table, "Instructions Retired", FIELD_INSTRUCTIONS, COLUMN_OPTIONAL);
     table_add_column(table, "Microarchitecture Usage(%)", FIELD_USAGE, COLUMN_DETAIL);
     table_add_column(table, "Microarchitecture Usage:Microarchitecture Usage(%)", FIELD_USAGE,

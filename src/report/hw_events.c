@@ -100,5 +100,11 @@ struct error *build_hw_events(struct table *table, const struct report_request *
     add_event_columns(table, rows, EVENT_COUNT, is_narrow ? "" : "Hardware Event Count:", 0);
     add_detail_columns(table, &keys);
     add_event_columns(table, rows, EVENT_SAMPLES, "Hardware Event Sample Count:", COLUMN_DETAIL);
+    bool has_unsampled = false;
+    vector_for (event, &rows->groups.events)
+        has_unsampled |= event->sums.flags & EVENT_IS_UNSAMPLED;
+    if (has_unsampled)
+        vector_push(&table->notes,
+                    string_copy("Events that were only counted are in the summary."));
     return NULL;
 }

@@ -87,14 +87,7 @@ static int by_most_cycles(const void *a, const void *b)
 
 bool has_rates(const struct profile *profile)
 {
-    AUTO_VECTOR struct profile_events events = profile_events(profile);
-    CLEANUP(metric_source_deinit) struct metric_source source;
-    metric_source_init(&source, profile, &events, false);
-    bool has_any = false;
-    vector_for (core, &source.cores)
-        for (size_t i = 0; i < METRIC_COUNT; i++)
-            has_any = has_any || metric_is_known(&source, core, &metric_types[i]);
-    return has_any;
+    return profile_has_metric(profile, NULL);
 }
 
 static bool add_rows(struct rows *rows, uint32_t index)

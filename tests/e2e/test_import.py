@@ -108,10 +108,8 @@ def test_every_report_and_export_counts_events_where_there_is_no_time(public):
     for kind in ("summary", "callstacks", "gprof-cc", "modules"):
         assert "cycles" in result.text(kind)
     assert result.stacks().total() * 1e6 == approx(total)
-    for kind in ("flamegraph", "pprof", "firefox", "sqlite"):
+    for kind in ("flamegraph", "pprof", "firefox", "sqlite", "trace"):
         result.user.dwell("export", kind, "-r", result.path, "-o", "out")
-    refusal = result.user.dwell("export", "trace", "-r", result.path, "-o", "out", status=1)
-    assert "cycles" in refusal.stderr
 
 
 @needs_public
@@ -227,6 +225,13 @@ def test_a_rebuilt_binary_is_not_taken_for_the_one_that_ran(user, program, optio
     user.build("two_callers.c", name="app")
     assert "parse" not in import_file(user, "perf.data").stacks().names()
     assert_known_shares(import_file(user, "perf.data", "--search-dir", "kept"))
+
+
+@needs_perf
+def test_the_kernel_that_runs_here_has_names(root):
+    copy = "dd if=/dev/urandom of=/dev/null bs=1M count=20".split()
+    root.run(*"perf record -q --no-bpf-event -N -g -e task-clock -o perf.data".split(), *copy)
+    assert import_file(root, "perf.data").stacks().share("vfs_read") > 0.5
 
 
 def test_call_stacks_from_branch_records(user):
