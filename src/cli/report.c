@@ -6,6 +6,7 @@
 #include "cli/query_options.h"
 #include "cli/results.h"
 #include "query/confidence.h"
+#include "report/event_reports.h"
 #include "report/reports.h"
 
 #define MOST_BINS 100000
@@ -138,6 +139,10 @@ static struct error *read_source_object(const struct command_line *line,
     }
     if (!wanted->name || !*wanted->name)
         return error_new("--source-object needs a function.\nAdd: --source-object function=NAME");
+    if (command->type->build == build_hw_events) {
+        narrow_to_source_object(request, &command->view_options);
+        return NULL;
+    }
     if (command->type->build != build_hotspots || request->view_count > 1)
         return error_new("--source-object is for the hotspots report of one result.\n"
                          "Use: dwell report hotspots --source-object function=NAME");

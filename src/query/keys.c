@@ -38,6 +38,8 @@ const struct group_key group_keys[KEY_COUNT] = {
     [KEY_HOLDER_THREAD] = {"holder-thread", "Holder Thread", .is_of_wait = true},
     [KEY_STACK] = {"callstack", "Function Stack", .is_of_wait = true},
     [KEY_HOLDER_STACK] = {"holder-stack", "Holder Stack", .is_of_wait = true},
+    [KEY_DATA_ADDRESS] = {"data-address", "Data Address", .is_of_access = true},
+    [KEY_CACHE_LINE] = {"cacheline", "Cache Line", .is_of_access = true},
 };
 
 struct error *key_find(const char *name, const struct group_key **key)
@@ -201,7 +203,7 @@ static bool is_other_name(const struct view_function *function, const char *text
 
 bool key_matches(const struct group_key *key, struct subject subject, const char *text)
 {
-    if (key->is_of_wait)
+    if (key->is_of_wait || key->is_of_access)
         return false;
     if (value_is(key_id_of(key), subject, text))
         return true;

@@ -36,6 +36,8 @@ enum key_id {
     KEY_HOLDER_THREAD,
     KEY_STACK,
     KEY_HOLDER_STACK,
+    KEY_DATA_ADDRESS,
+    KEY_CACHE_LINE,
     KEY_COUNT,
 };
 
@@ -44,8 +46,9 @@ enum key_id {
 struct group_key {
     const char *name, *title;
     bool is_of_thread;
-    unsigned details; /* other keys that this one settles, and that its rows show */
-    bool is_of_wait;  /* it means nothing for a sample, and matches none */
+    unsigned details;  /* other keys that this one settles, and that its rows show */
+    bool is_of_wait;   /* it means nothing for a sample, and matches none */
+    bool is_of_access; /* the same */
 };
 
 extern const struct group_key group_keys[KEY_COUNT];

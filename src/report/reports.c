@@ -81,6 +81,10 @@ static void write_warnings(struct output *output, const struct table *table,
 
 static struct error *check_key(const struct report_type *type, const struct group_key *key)
 {
+    if (key->is_of_access)
+        return error_new("%s is only for grouping accesses to memory.\n"
+                         "Use: dwell report memory-access --group-by %s",
+                         key->name, key->name);
     if (!key->is_of_wait || type->takes_wait_keys)
         return NULL;
     return error_new("the %s report has no %s.\nThat is a key of: dwell report waits", type->name,
@@ -96,7 +100,8 @@ struct error *report_write(struct output *output, const struct report_type *type
             "Use: dwell report hotspots --group-by %s, or narrow this one with --filter.",
             type->name, request->keys.items[0]->name);
     for (size_t i = 0; i < request->keys.count; i++)
-        TRY(check_key(type, request->keys.items[i]));
+        if (!request->keys.items[i]->is_of_access || !type->takes_access_keys)
+            TRY(check_key(type, request->keys.items[i]));
     vector_for (filter, &request->views->options->filters)
         TRY(check_key(type, filter->key));
     if (type->write)

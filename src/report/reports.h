@@ -28,7 +28,7 @@ struct report_type {
     struct error *(*build)(struct table *table, const struct report_request *request);
     struct error *(*write)(struct output *output, const struct report_request *request);
     bool can_group, can_compare;
-    bool takes_wait_keys;
+    bool takes_wait_keys, takes_access_keys;
     bool (*applies)(const struct profile *profile); /* NULL if it does to any result */
 };
 
