@@ -20,7 +20,7 @@ struct reading {
     struct inquiry inquiry;
     struct error *failure;
     uint64_t stamp;
- double revision; /* of the last question */
+    double revision; /* of the last question */
 };
 
 static void *report_progress(void *done)

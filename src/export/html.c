@@ -103,6 +103,7 @@ static void store_views(struct snapshot *snapshot)
     store_tree(snapshot, json_object(), 0.0002, 10000);
     store_tree(snapshot, json_pack("{sb}", "toCallers", true), 0.001, 5000);
     store(snapshot, json_pack("{ss si}", "ask", "timeline", "bins", 500));
+    store(snapshot, json_pack("{ss}", "ask", "utilisation"));
     json_for(key, json_object_get(summary, "keys"))
     {
         const char *name = field_text(key, "name", "");

@@ -189,6 +189,15 @@ struct lane_cell *sum_lanes(const struct lane_grid *grid, const uint32_t *lane_o
     return cells;
 }
 
+struct lane_cell *sum_shown_lanes(const struct lane_grid *grid, struct time_bins bins)
+{
+    const struct view *view = grid->view;
+    AUTO_FREE uint32_t *lanes = allocate(view->profile->threads.count, sizeof *lanes);
+    for (size_t i = 0; i < view->profile->threads.count; i++)
+        lanes[i] = view->thread_is_shown[i] ? 0 : NONE;
+    return sum_lanes(grid, lanes, 1, bins);
+}
+
 struct lane_cell *sum_lanes_in_filter(const struct lane_grid *grid, const uint32_t *lane_of_thread,
                                       size_t lane_count)
 {

@@ -30,6 +30,8 @@ struct time_bins lane_bins(const struct lane_grid *grid, uint64_t begin, uint64_
 /* By bin, then by lane. A thread's lane may be NONE. The caller frees the cells. */
 struct lane_cell *sum_lanes(const struct lane_grid *grid, const uint32_t *lane_of_thread,
                             size_t lane_count, struct time_bins bins);
+/* The same for one lane, which has all the threads that pass the filters. */
+struct lane_cell *sum_shown_lanes(const struct lane_grid *grid, struct time_bins bins);
 /* The same for one bin, which is exactly the time that passes the view's filter. */
 struct lane_cell *sum_lanes_in_filter(const struct lane_grid *grid, const uint32_t *lane_of_thread,
                                       size_t lane_count);

@@ -84,7 +84,6 @@ static void add_stacks(struct view *view)
     }
 }
 
-/* Wanted values of one key are alternatives. Every other filter must hold. */
 static bool passes_filters(const struct view *view, struct subject subject)
 {
     const struct view_options *options = view->options;
@@ -93,8 +92,7 @@ static bool passes_filters(const struct view *view, struct subject subject)
             continue;
         bool matches = false;
         vector_for (other, &options->filters)
-            if (other == filter ||
-                (!filter->excludes && !other->excludes && other->key == filter->key))
+            if (is_alternative(filter, other))
                 matches |= key_matches(other->key, subject, other->value);
         if (matches == filter->excludes)
             return false;

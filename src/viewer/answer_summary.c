@@ -1,6 +1,6 @@
 #include "report/render.h"
 #include "report/reports.h"
-#include "report/summary.h"
+#include "report/threading_reports.h"
 #include "viewer/answers.h"
 
 static json_t *json_from_metrics(const struct summary *summary)
@@ -25,6 +25,15 @@ static json_t *json_from_shortfalls(const struct verdict *verdict)
     return shortfalls;
 }
 
+static json_t *json_from_findings(const struct findings *findings)
+{
+    json_t *list = json_array();
+    vector_for (each, &findings->list)
+        json_array_append_new(list,
+                              json_pack("{ss ss?}", "text", each->text, "details", each->details));
+    return list;
+}
+
 /* The page has trees and a timeline in place of these, and never gets them whole. */
 static bool has_own_view(const struct report_type *type)
 {
@@ -39,13 +48,16 @@ static json_t *json_from_reports(const struct profile *profile)
          type++)
         if (type->build && !has_own_view(type) && (!type->applies || type->applies(profile)))
             json_array_append_new(reports,
-                                  json_pack("{ss ss sb}", "name", type->name, "description",
-                                            type->description, "canGroup", type->can_group));
+                                  json_pack("{ss ss sb sb}", "name", type->name, "description",
+                                            type->description, "canGroup", type->can_group,
+                                            "takesWaitKeys", type->takes_wait_keys));
     return reports;
 }
 
 static bool has_values(const struct view *view, const struct group_key *key)
 {
+    if (key_id_of(key) == KEY_TASK)
+        return has_marked_tasks(view->profile);
     bool is_known = !key->is_of_thread;
     for (uint32_t i = 0; !is_known && i < view->profile->threads.count; i++)
         is_known = key_value(key, (struct subject){view, NULL, i}).kind > VALUE_UNKNOWN;
@@ -57,8 +69,9 @@ static json_t *json_from_keys(const struct view *view)
     json_t *keys = json_array();
     for (const struct group_key *key = group_keys; key < group_keys + KEY_COUNT; key++)
         if (has_values(view, key))
-            json_array_append_new(keys, json_pack("{ss ss sb}", "name", key->name, "title",
-                                                  key->title, "isOfThread", key->is_of_thread));
+            json_array_append_new(keys, json_pack("{ss ss sb sb}", "name", key->name, "title",
+                                                  key->title, "isOfThread", key->is_of_thread,
+                                                  "isOfWait", key->is_of_wait));
     return keys;
 }
 
@@ -77,5 +90,6 @@ struct error *answer_summary(struct survey *survey, const json_t *question, json
                   "hotspots", json_from_table(&summary.hotspots, NULL), "shortfalls",
                   json_from_shortfalls(&summary.verdict), "reports", json_from_reports(profile),
                   "keys", json_from_keys(view));
+    json_object_set_new(*answer, "findings", json_from_findings(&summary.findings));
     return NULL;
 }

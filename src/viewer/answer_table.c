@@ -79,8 +79,9 @@ static json_t *json_from_column(const struct table *table, const struct column *
     const struct group_key *key;
     bool is_of_key = !failed(key_find(column->title, &key));
     return json_pack("{ss ss ss* sb sb sb}", "title", column->title, "kind", value_kind_name(kind),
-                     "key", is_of_key ? key->name : NULL, "namesRow", column->flags & COLUMN_KEY,
-                     "hasBar", column->flags & COLUMN_BAR, "isProse", column->flags & COLUMN_PROSE);
+                     "key", is_of_key && !key->is_of_wait ? key->name : NULL, "namesRow",
+                     column->flags & COLUMN_KEY, "hasBar", column->flags & COLUMN_BAR, "isProse",
+                     column->flags & COLUMN_PROSE);
 }
 
 static void add_texts(json_t *list, const string_vector *texts)
@@ -121,6 +122,13 @@ json_t *json_from_table(struct table *table, const json_t *question)
 static struct error *build(struct table *table, const char *name, struct survey *survey,
                            const struct report_request *request)
 {
+    const struct report_type *type = NULL;
+    for (size_t i = 0; i < report_type_count; i++)
+        type = equal(name, report_types[i].name) ? &report_types[i] : type;
+    for (size_t i = 0; i < request->keys.count; i++)
+        if (request->keys.items[i]->is_of_wait &&
+            (!type || !type->takes_wait_keys || request->view_count > 1))
+            return error_new("only waits can be grouped by %s.", request->keys.items[i]->name);
     if (request->view_count > 1)
         return build_difference(table, request);
     if (equal(name, "functions"))
@@ -129,10 +137,8 @@ static struct error *build(struct table *table, const char *name, struct survey 
         return build_source(table, request);
     if (equal(name, "assembly"))
         return build_assembly(table, request);
-    for (size_t i = 0; i < report_type_count; i++)
-        if (equal(name, report_types[i].name) && report_types[i].build)
-            return report_types[i].build(table, request);
-    return error_new("there is no report '%s'.", name);
+    return type && type->build ? type->build(table, request)
+                               : error_new("there is no report '%s'.", name);
 }
 
 struct error *answer_table(struct survey *survey, const json_t *question, json_t **answer)

@@ -3,6 +3,7 @@
 #include "base/sort.h"
 #include "report/render.h"
 #include "viewer/answers.h"
+#include "viewer/timeline.h"
 
 #define MOST_BINS 2048
 #define MOST_LANES 1024
@@ -15,6 +16,7 @@ struct lane {
     uint64_t order;
     uint64_t time;
     uint32_t class, first_thread;
+    bool is_listed;
 };
 typedef VECTOR(struct lane) lane_list;
 
@@ -24,8 +26,14 @@ static lane_list list_lanes(const struct lane_grid *grid, const struct classes *
     const struct view *view = grid->view;
     lane_list lanes = {0};
     struct lane *all = vector_extend(&lanes, classes->first_member.count);
-    for (size_t i = 0; i < view->profile->threads.count; i++)
-        all[classes->of_member[i]].time += view->thread_is_shown[i] ? grid->thread_times[i] : 0;
+    bool lists_idle = has_waits(view->profile) && !filters_frames(view->options);
+    for (size_t i = 0; i < view->profile->threads.count; i++) {
+        struct lane *lane = &all[classes->of_member[i]];
+        if (view->thread_is_shown[i]) {
+            lane->time += grid->thread_times[i];
+            lane->is_listed |= lane->time || (lists_idle && view->profile->threads.items[i].tid);
+        }
+    }
     size_t kept = 0;
     for (uint32_t i = 0; i < lanes.count; i++) {
         uint32_t thread = classes->first_member.items[i];
@@ -33,41 +41,77 @@ static lane_list list_lanes(const struct lane_grid *grid, const struct classes *
         uint64_t order = is_by_time                  ? ~all[i].time
                          : value.kind == VALUE_COUNT ? (uint64_t)value.number
                                                      : UINT64_MAX;
-        if (all[i].time)
-            all[kept++] = (struct lane){order, all[i].time, i, thread};
+        if (all[i].is_listed)
+            all[kept++] = (struct lane){order, all[i].time, i, thread, true};
     }
     lanes.count = kept;
     vector_sort_by_leading_key(&lanes);
     return lanes;
 }
 
-struct picture {
-    struct time_bins bins;
-    size_t lane_count;
-    struct lane_cell *cells;
-};
-
-/* In CPUs, of all the activities up to that one. */
-static double load_at(const struct picture *picture, size_t bin, size_t lane, int activity)
+/* Of all the layers up to that one. */
+static double load_up_to(const double *loads, int layer)
 {
-    uint64_t time = 0;
-    for (int i = 0; i <= activity; i++)
-        time += picture->cells[bin * picture->lane_count + lane].by_activity[i];
-    return share_of(time, picture->bins.width);
+    double sum = 0;
+    for (int i = 0; i <= layer; i++)
+        sum += loads[i];
+    return sum;
 }
 
 static json_t *json_from_levels(const struct picture *picture, size_t lane, double full_load)
 {
     json_t *levels = json_array();
     char letters[MOST_BINS];
-    for (int activity = 0; activity < ACTIVITY_COUNT; activity++) {
+    for (int layer = 0; layer < (has_waits(picture->view->profile) ? LAYER_COUNT : ACTIVITY_COUNT);
+         layer++) {
         for (size_t bin = 0; bin < picture->bins.count; bin++) {
-            double level = LEVELS * load_at(picture, bin, lane, activity) / full_load;
+            double level = LEVELS *
+                           load_up_to(picture->loads[bin * picture->lane_count + lane], layer) /
+                           full_load;
             letters[bin] = (char)('a' + (level > 0 ? lround(fmin(fmax(level, 1), LEVELS)) : 0));
         }
         json_array_append_new(levels, json_stringn(letters, picture->bins.count));
     }
     return levels;
+}
+
+static void picture_deinit(struct picture *picture)
+{
+    free(picture->place_of_thread);
+    free(picture->loads);
+}
+
+static void picture_add_activities(struct picture *picture, const struct lane_grid *grid)
+{
+    size_t threads = picture->view->profile->threads.count;
+    AUTO_FREE uint32_t *lanes = allocate(threads, sizeof *lanes);
+    for (size_t i = 0; i < threads; i++)
+        lanes[i] = lane_of(picture, i);
+    AUTO_FREE struct lane_cell *cells = sum_lanes(grid, lanes, picture->lane_count, picture->bins);
+    size_t count = (size_t)picture->lane_count * picture->bins.count;
+    picture->loads = allocate(count, sizeof *picture->loads);
+    for (size_t i = 0; i < count; i++)
+        for (int activity = 0; activity < ACTIVITY_COUNT; activity++)
+            picture->loads[i][activity] =
+                share_of(cells[i].by_activity[activity], picture->bins.width);
+}
+
+/* The load that fills a lane: whole CPUs, and no more of them than a lane has threads. */
+static double full_load_of(const struct picture *picture)
+{
+    const struct profile *profile = picture->view->profile;
+    AUTO_FREE size_t *threads = allocate(picture->lane_count, sizeof *threads);
+    size_t most_threads = 1;
+    for (size_t i = 0; i < profile->threads.count; i++) {
+        uint32_t lane = lane_of(picture, i), plain = profile->threads.items[i].plain;
+        if (lane != NONE && (plain == i || lane_of(picture, plain) != lane) &&
+            ++threads[lane] > most_threads)
+            most_threads++;
+    }
+    double peak = 0;
+    for (size_t i = 0; i < (size_t)picture->lane_count * picture->bins.count; i++)
+        peak = fmax(peak, load_up_to(picture->loads[i], LAYER_COUNT - 1));
+    return fmin(fmax(ceil(peak - LOAD_SLACK), 1), (double)most_threads);
 }
 
 static void add_lanes(json_t *answer, const struct lane_grid *grid, struct time_bins bins,
@@ -77,49 +121,40 @@ static void add_lanes(json_t *answer, const struct lane_grid *grid, struct time_
     CLEANUP(classes_deinit)
     struct classes classes = classify(view, &(struct key_list){{key}, 1}, true);
     AUTO_VECTOR lane_list lanes = list_lanes(grid, &classes, key, field_flag(question, "byTime"));
-    size_t first = (size_t)field_number(question, "firstLane", 0, (double)lanes.count);
-    size_t count = (size_t)field_number(question, "mostLanes", MOST_LANES, MOST_LANES);
-    count = MIN(count, lanes.count - first);
+    uint32_t first = (uint32_t)field_number(question, "firstLane", 0, (double)lanes.count);
+    uint32_t most = (uint32_t)field_number(question, "mostLanes", MOST_LANES, MOST_LANES);
+    CLEANUP(picture_deinit)
+    struct picture picture = {view, bins, first, MIN(most, (uint32_t)lanes.count - first),
+                              .place_of_thread = allocate_indexes(view->profile->threads.count)};
+    AUTO_FREE uint32_t *place_of_class = allocate_indexes(classes.first_member.count);
+    for (uint32_t i = 0; i < lanes.count; i++)
+        place_of_class[lanes.items[i].class] = i;
+    for (size_t i = 0; i < view->profile->threads.count; i++)
+        if (view->thread_is_shown[i])
+            picture.place_of_thread[i] = place_of_class[classes.of_member[i]];
+    picture_add_activities(&picture, grid);
+    json_object_set_new(answer, "waits", picture_add_waits(&picture));
 
-    AUTO_FREE uint32_t *lane_of_class = allocate_indexes(classes.first_member.count);
-    for (uint32_t i = 0; i < count; i++)
-        lane_of_class[lanes.items[first + i].class] = i;
-    AUTO_FREE uint32_t *lane_of_thread = allocate_indexes(view->profile->threads.count);
-    AUTO_FREE size_t *threads = allocate(count, sizeof *threads);
-    size_t most_threads = 1;
-    for (size_t i = 0; i < view->profile->threads.count; i++) {
-        uint32_t lane = view->thread_is_shown[i] ? lane_of_class[classes.of_member[i]] : NONE;
-        lane_of_thread[i] = lane;
-        if (lane != NONE && ++threads[lane] > most_threads)
-            most_threads++;
-    }
-    AUTO_FREE struct lane_cell *cells = sum_lanes(grid, lane_of_thread, count, bins);
-    struct picture picture = {bins, count, cells};
-    double full_load = 1;
-    for (size_t i = 0; i < count * bins.count; i++)
-        full_load = fmax(full_load, load_at(&picture, 0, i, ACTIVITY_COUNT - 1) - LOAD_SLACK);
-    full_load = fmin(ceil(full_load), (double)most_threads);
-
+    double full_load = full_load_of(&picture);
+    AUTO_JSON json_t *tasks = json_from_tasks(&picture);
     json_t *list = json_array();
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < picture.lane_count; i++) {
         const struct lane *lane = &lanes.items[first + i];
         struct value name = key_value(key, (struct subject){view, NULL, lane->first_thread});
-        json_array_append_new(list, json_pack("{so so so}", "name", json_from_value(name), "time",
-                                              json_seconds(lane->time), "levels",
-                                              json_from_levels(&picture, i, full_load)));
+        json_array_append_new(list, json_pack("{so so so sO}", "name", json_from_value(name),
+                                              "time", json_seconds(lane->time), "levels",
+                                              json_from_levels(&picture, i, full_load), "tasks",
+                                              json_array_get(tasks, i)));
     }
     json_object_update_new(answer,
-                           json_pack("{so sI sI sf}", "lanes", list, "firstLane", (json_int_t)first,
-                                     "laneCount", (json_int_t)lanes.count, "fullLoad", full_load));
+                           json_pack("{so so si sI sf}", "lanes", list, "tracks",
+                                     json_from_tracks(&picture), "firstLane", first, "laneCount",
+                                     (json_int_t)lanes.count, "fullLoad", full_load));
 }
 
 static json_t *json_from_loads(const struct lane_grid *grid, struct time_bins bins)
 {
-    const struct view *view = grid->view;
-    AUTO_FREE uint32_t *lane_of_thread = allocate_indexes(view->profile->threads.count);
-    for (size_t i = 0; i < view->profile->threads.count; i++)
-        lane_of_thread[i] = view->thread_is_shown[i] ? 0 : NONE;
-    AUTO_FREE struct lane_cell *cells = sum_lanes(grid, lane_of_thread, 1, bins);
+    AUTO_FREE struct lane_cell *cells = sum_shown_lanes(grid, bins);
     json_t *loads = json_array();
     for (int activity = 0; activity < ACTIVITY_COUNT; activity++) {
         json_t *series = json_array();

@@ -6,8 +6,9 @@ static const struct {
     const char *ask;
     struct error *(*answer)(struct survey *survey, const json_t *question, json_t **answer);
 } kinds[] = {
-    {"summary", answer_summary},   {"table", answer_table},     {"tree", answer_tree},
-    {"function", answer_function}, {"matches", answer_matches}, {"timeline", answer_timeline},
+    {"summary", answer_summary},         {"table", answer_table},     {"tree", answer_tree},
+    {"function", answer_function},       {"matches", answer_matches}, {"timeline", answer_timeline},
+    {"utilisation", answer_utilisation},
 };
 
 json_t *answer_question(struct survey *survey, const json_t *question)

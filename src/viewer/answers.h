@@ -14,6 +14,7 @@ struct error *answer_tree(struct survey *survey, const json_t *question, json_t 
 struct error *answer_function(struct survey *survey, const json_t *question, json_t **answer);
 struct error *answer_matches(struct survey *survey, const json_t *question, json_t **answer);
 struct error *answer_timeline(struct survey *survey, const json_t *question, json_t **answer);
+struct error *answer_utilisation(struct survey *survey, const json_t *question, json_t **answer);
 
 /* Each function that is on any stack, by most total time. */
 struct error *build_function_list(struct table *table, struct survey *survey);

@@ -245,6 +245,10 @@ test("an exported page has the main views, and asks nobody", async () => {
   for (const title of await page.locator("nav a").allTextContents()) {
     await showView(page, title);
     assert.deepEqual(await page.locator(".problem").allTextContents(), [], title);
-assert(await page.locator(".view").locator("tbody tr, [aria-rowindex='2'], canvas").count(), title); }
- assert.deepEqual(requests, [file]);
+    assert(
+      await page.locator(".view").locator("tbody tr, [aria-rowindex='2'], canvas").count(),
+      title,
+    );
+  }
+  assert.deepEqual(requests, [file]);
 });

@@ -6,13 +6,13 @@ import { storedAnswer } from "./stored";
 
 const MOST_KEPT_ANSWERS = 40;
 
-export interface Wait {
+interface Pending {
   results: string[];
   since: number;
 }
 
 /** The questions about results that are on their way. */
-export const waits = new Store<Wait[]>([]);
+export const waits = new Store<Pending[]>([]);
 /** It changes when the answers so far may be out of date. The server then looks again too. */
 const revision = new Store(Date.now());
 const kept = new Map<string, unknown>();

@@ -64,12 +64,14 @@ export interface Report {
   name: string;
   description: string;
   canGroup: boolean;
+  takesWaitKeys: boolean;
 }
 
 export interface Key {
   name: string;
   title: string;
   isOfThread: boolean;
+  isOfWait: boolean;
 }
 
 export interface Summary {
@@ -80,6 +82,7 @@ export interface Summary {
   cpus: number;
   metrics: Metric[];
   hotspots: Table;
+  findings: { text: string; details: string | null }[];
   shortfalls: Remark[];
   reports: Report[];
   keys: Key[];
@@ -120,11 +123,35 @@ export interface FunctionFacts {
   total: number;
 }
 
+/** Brief ones come joined. Those with several names have none. */
+export type Stretch = [begin: number, end: number, count: number, name: string | null];
+
 export interface Lane {
   name: Cell;
   time: number;
-  /** For effective time, then with spin, then with overhead: a letter a bin, "a" to "y". */
+  /** For each of enum layer, with those before it: a letter a bin, from "a" to "y". */
   levels: string[];
+  tasks: Stretch[];
+}
+
+export interface Track {
+  name: string;
+  spans?: Stretch[];
+  values?: (number | null)[];
+}
+
+export interface Wait {
+  lane: number;
+  begin: number;
+  end: number;
+  isLock: boolean;
+  object: string | null;
+  function: string | null;
+  holder: string | null;
+  waker: string | null;
+  wakerLane?: number;
+  /** When the waker made its call. */
+  called?: number;
 }
 
 export interface Timeline {
@@ -135,6 +162,9 @@ export interface Timeline {
   loads: number[][];
   marks: number[];
   lanes?: Lane[];
+  tracks?: Track[];
+  /** The longest first. */
+  waits?: Wait[];
   firstLane?: number;
   laneCount?: number;
   /** The CPUs that fill a lane. */
@@ -170,6 +200,7 @@ export interface TableQuestion extends About {
   keys?: string[];
   function?: FunctionName;
   details?: string[];
+  allDetails?: boolean;
   sort?: string;
   descending?: boolean;
   search?: string;
@@ -205,6 +236,8 @@ export interface Exchanges {
   function: [About & { function: FunctionName }, FunctionFacts];
   matches: [About & { search: string }, { time: number; total: number }];
   timeline: [TimelineQuestion, Timeline];
+  /** The elapsed time with 0, 1, 2, ... threads at work. */
+  utilisation: [About, { levels: [time: number, verdict: string][]; step: number }];
 
   progress: [{ results: string[] }, { percent: number }];
   close: [{ results: string[] }, object];

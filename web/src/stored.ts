@@ -13,7 +13,10 @@ function identity(question: Record<string, unknown>) {
 
 const answers = new Map(start.stored?.map(([question, answer]) => [identity(question), answer]));
 
-function arranged(table: Table, { search, sort, descending, details }: TableQuestion): Table {
+function arranged(
+  table: Table,
+  { search, sort, descending, details, allDetails }: TableQuestion,
+): Table {
   const text = search?.toLowerCase() ?? "";
   const rows = table.rows.filter((row) =>
     table.columns.some((each, i) => each.namesRow && `${row[i]}`.toLowerCase().includes(text)),
@@ -25,7 +28,7 @@ function arranged(table: Table, { search, sort, descending, details }: TableQues
       return (Number(left > right) - Number(left < right)) * (descending ? -1 : 1);
     });
   const isShown = table.columns.map(
-    ({ title }) => !table.details.includes(title) || details?.includes(title),
+    ({ title }) => allDetails || !table.details.includes(title) || details?.includes(title),
   );
   return {
     ...table,

@@ -45,7 +45,7 @@ function Figures({ facts }: { facts: FunctionFacts }) {
 }
 
 /** The callers that most of the function's time comes by, from the nearest. */
-export function useHeaviestStack(name: FunctionName | undefined) {
+function useHeaviestStack(name: FunctionName | undefined) {
   const { about } = usePlace();
   const chain = { toCallers: true, leastOpened: 0, mostChildren: 1, mostBranches: MOST_CALLERS };
   const { answer } = useAnswer("tree", name ? { ...about, function: name, ...chain } : null);
@@ -53,6 +53,12 @@ export function useHeaviestStack(name: FunctionName | undefined) {
   return (root ? busiestPath(root) : []).flatMap(({ function: caller, time }) =>
     caller && root ? [{ caller, share: percentOf(time, root.time) }] : [],
   );
+}
+
+/** Time in a library is mended in the program's own code. */
+export function useOwnCaller(name: FunctionName | undefined) {
+  const own = useHeaviestStack(name).find(({ caller }) => originOf(caller) === "program");
+  return own && own.share >= 50 ? own.caller : undefined;
 }
 
 function HeaviestStack({ name }: { name: FunctionName }) {

@@ -41,7 +41,9 @@ function FilterForm({ summary }: { summary: Summary }) {
   const add = onSubmit((field) =>
     addFilters({ key, value: search, excludes: !!field("excludes") }),
   );
-  const keys = summary.keys.map(({ name, title }): [string, string] => [name, title]);
+  const keys = summary.keys
+    .filter((each) => !each.isOfWait)
+    .map(({ name, title }): [string, string] => [name, title]);
   return (
     <form class="inline" onSubmit={add}>
       <Choice label="By" value={key} choices={keys} onChoose={setKey} />

@@ -33,6 +33,8 @@ export interface GridColumn extends Column {
   /** In place of the title. */
   heading?: string;
   width?: string;
+  /** It has no figures of its own to sort by. */
+  isPicture?: boolean;
   show?: (row: Row) => ComponentChildren;
 }
 
@@ -69,11 +71,11 @@ const isNumeric = ({ kind }: Column) => ["time", "percent", "number"].includes(k
 
 function widthOf(column: GridColumn, index: number) {
   if (column.width) return column.width;
-  if (!index && column.kind !== "address" && !isNumeric(column)) return "minmax(220px, 3fr)";
+  if (!index && column.kind !== "address" && !isNumeric(column)) return "minmax(190px, 3fr)";
   if (column.hasBar) return "minmax(120px, 150px)";
   const forHeading = 30 + 6.5 * headingOf(column.heading ?? column.title).length;
   if (isNumeric(column) || column.kind === "address") return `${Math.max(forHeading, 84)}px`;
-  return `minmax(${Math.max(forHeading, column.namesRow ? 160 : 100)}px, ${column.namesRow ? 2 : 1}fr)`;
+  return `minmax(${Math.max(forHeading, column.namesRow ? 120 : 100)}px, ${column.namesRow ? 2 : 1}fr)`;
 }
 
 function showCell(row: Row, column: GridColumn, isFirst: boolean) {
@@ -89,7 +91,8 @@ function showCell(row: Row, column: GridColumn, isFirst: boolean) {
     ) : (
       <span class={cell ? "" : "zero"}>{text}</span>
     );
-  if (column.key === "function" || (isFirst && row.function)) return <Name text={text} />;
+  if (column.key === "function" || column.title === "Holder" || (isFirst && row.function))
+    return <Name text={text} />;
   return (
     <span class={isFirst || column.namesRow ? "cut" : "cut aside"} data-tip={text}>
       {text}
@@ -138,7 +141,7 @@ function Headings({ columns, sorting, onSort }: Pick<Props, "columns" | "sorting
     const order = sorting?.title === column.title ? sorting : null;
     const descending = order ? !order.descending : isNumeric(column);
     const title = column.heading ?? column.title;
-    const Heading = onSort ? "button" : "span";
+    const Heading = onSort && !column.isPicture ? "button" : "span";
     return (
       <div
         role="columnheader"
@@ -148,7 +151,7 @@ function Headings({ columns, sorting, onSort }: Pick<Props, "columns" | "sorting
       >
         <Heading
           data-tip={describeColumn({ ...column, title })}
-          onClick={() => onSort?.({ title: column.title, descending })}
+          onClick={() => column.isPicture || onSort?.({ title: column.title, descending })}
         >
           {headingOf(title)}
           {order && (order.descending ? " ↓" : " ↑")}

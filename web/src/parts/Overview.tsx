@@ -17,10 +17,8 @@ import {
 
 const HEIGHT = 52;
 
-export const useLoads = () => useAnswer("timeline", { ...usePlace().aboutAllTimes, bins: 500 });
-
 export function Overview({ elapsed }: { elapsed: number }) {
-  const { answer, isCurrent } = useLoads();
+  const { answer, isCurrent } = useAnswer("timeline", { ...usePlace().aboutAllTimes, bins: 500 });
   const frame = useRef<HTMLDivElement>(null);
   const { width } = useSize(frame);
   const scale = new Scale([0, elapsed || 1], width);

@@ -130,7 +130,13 @@ export function Menu({ label, children }: { label: string; children: ComponentCh
   );
 }
 
-export function Legend({ entries }: { entries: [colour: string, text: string][] }) {
+export function Legend({
+  entries,
+  children,
+}: {
+  entries: [colour: string, text: string][];
+  children?: ComponentChildren;
+}) {
   return (
     <ul class="legend">
       {entries.map(([colour, text]) => (
@@ -139,6 +145,7 @@ export function Legend({ entries }: { entries: [colour: string, text: string][] 
           {text}
         </li>
       ))}
+      {children}
     </ul>
   );
 }

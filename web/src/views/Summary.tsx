@@ -1,18 +1,20 @@
 // Whatever the summary report gives, with the way on from each part.
 
-import { originOf } from "../branches";
 import { useAnswer } from "../client";
 import { definitionOf } from "../definitions";
 import { cellText, fixed, percent, seconds } from "../format";
-import { useHeaviestStack } from "../parts/Details";
-import { Bar, Command, Name, Problem } from "../parts/small";
+import { Breakdown, legendOf, partsAmong } from "../parts/Breakdown";
+import { useOwnCaller } from "../parts/Details";
+import { Bar, Command, Legend, Name, Problem } from "../parts/small";
 import { naming, usePlace } from "../place";
 import type { FunctionName, Metric, Remark, Summary as Whole } from "../protocol";
 import { tableRows } from "../rows";
 import { metricOf, type ViewProps } from "./common";
+import { Findings } from "./Findings";
 import { Utilisation } from "./Utilisation";
 
 const QUALITY = "Result Quality";
+const PLATFORM = "Collection and Platform Info";
 
 /** Each starts with its heading. */
 function sectionsOf(metrics: Metric[]) {
@@ -27,7 +29,7 @@ const textOf = ({ value, kind }: Metric) =>
 
 function Metrics({ metrics }: { metrics: Metric[] }) {
   return (
-    <dl class="pairs">
+    <dl class="pairs halved">
       {metrics.map((metric, i) => [
         <dt
           key={i}
@@ -42,13 +44,27 @@ function Metrics({ metrics }: { metrics: Metric[] }) {
   );
 }
 
-function Remarks({ remarks, kind }: { remarks: Remark[]; kind: string }) {
+function Shares({ metrics }: { metrics: Metric[] }) {
+  const shares = metrics.filter(({ kind }) => kind === "percent");
+  const parts = partsAmong(shares.map(({ title }) => title));
+  const cells = Object.fromEntries(shares.map(({ title, value }) => [title, value]));
+  return (
+    parts.length > 0 && (
+      <>
+        <Breakdown {...{ parts, cells }} kind="percent" whole={100} />
+        <Legend entries={legendOf(parts)} />
+      </>
+    )
+  );
+}
+
+function Shortfalls({ remarks }: { remarks: Remark[] }) {
   const place = usePlace();
   return remarks.map(({ what, cause, remedy, isAboutNames }) => {
     const [, advice = remedy, command] =
       /^(.*?:) ((?:dwell|sudo|ulimit) .*)$/s.exec(remedy ?? "") ?? [];
     return (
-      <div class={`remark ${kind}`} key={what}>
+      <div class="remark shortfall" key={what}>
         <strong>{what}</strong>
         <p>
           {cause} {advice}{" "}
@@ -60,15 +76,16 @@ function Remarks({ remarks, kind }: { remarks: Remark[]; kind: string }) {
   });
 }
 
-/** Time in a library is mended in the program's own code. */
 function OwnCaller({ name }: { name: FunctionName | undefined }) {
   const place = usePlace();
-  const own = useHeaviestStack(name).find(({ caller }) => originOf(caller) === "program");
-  return own && own.share >= 50 ? (
-    <a href={place.link({ view: "source", ...naming(own.caller) })}>
-      <Name text={own.caller.label} />
-    </a>
-  ) : null;
+  const caller = useOwnCaller(name);
+  return (
+    caller && (
+      <a href={place.link({ view: "source", ...naming(caller) })}>
+        <Name text={caller.label} />
+      </a>
+    )
+  );
 }
 
 function Hotspots({ summary }: ViewProps) {
@@ -173,11 +190,15 @@ export function Summary({ summary: whole }: ViewProps) {
             <strong>{textOf(heading)}</strong>
           )}
         </header>
-        {heading.title === QUALITY && <Remarks remarks={shortfalls} kind="shortfall" />}
+        {heading.title === QUALITY && <Shortfalls remarks={shortfalls} />}
+        <Shares metrics={metrics} />
         <Metrics metrics={metrics} />
       </section>
     );
-  const quality = sections.filter(([heading]) => heading?.title === QUALITY);
+  const titled = (title: string) => sections.filter(([heading]) => heading?.title === title);
+  const analyses = sections.filter(
+    ([heading]) => ![QUALITY, PLATFORM].includes(heading?.title ?? ""),
+  );
   return (
     <div class="page" aria-busy={!isCurrent} tabIndex={0}>
       <h1 class="unseen">Summary</h1>
@@ -185,12 +206,15 @@ export function Summary({ summary: whole }: ViewProps) {
       <Figures summary={summary} times={times} />
       <div class="cards">
         <div>
+          <Findings summary={summary} isFiltered={!isPlain} />
           <Hotspots summary={summary} />
-          {quality.map(card)}
+          {analyses.filter((_, i) => i % 2).map(card)}
+          {titled(QUALITY).map(card)}
         </div>
         <div>
-          <Utilisation cpus={summary.cpus} />
-          {sections.filter((each) => !quality.includes(each)).map(card)}
+          <Utilisation />
+          {analyses.filter((_, i) => !(i % 2)).map(card)}
+          {titled(PLATFORM).map(card)}
         </div>
       </div>
     </div>

@@ -19,9 +19,20 @@ import {
 import { adjust, go, type Span, setFilters, spanText, usePlace } from "../place";
 import { isLive, type Lane, start } from "../protocol";
 import type { ViewProps } from "./common";
-import { describeLane, drawLane } from "./lanes";
+import {
+  describeLane,
+  describeTrack,
+  drawHeat,
+  drawLane,
+  drawTrack,
+  drawWakeUps,
+  LAYERS,
+  rangeOf,
+  valueText,
+} from "./lanes";
 
 const HEAD_HEIGHT = AXIS_HEIGHT + 40;
+const TRACK_HEIGHT = 26;
 const LABEL_WIDTH = 220;
 /** Lanes are asked for in pages, so that most scrolling needs no question. */
 const LANES_PER_PAGE = 16;
@@ -59,12 +70,14 @@ export function Timeline({ summary }: ViewProps) {
   const frame = useRef<HTMLDivElement>(null);
   const size = useSize(frame);
   const [top, setTop] = useState(0);
-  const [laneCount, setLaneCount] = useState(0);
-  const isHeatMap = place.get("look") === "heat";
+  const [[laneCount, trackCount], setCounts] = useState([0, 0]);
+  const look = place.get("look") || (key === "rank" ? "heat" : "graphs");
+  const isHeatMap = look === "heat";
+  const hasTasks = summary.keys.some(({ name }) => name === "task");
+  const lanesTop = HEAD_HEIGHT + trackCount * TRACK_HEIGHT;
   const room = size.height - HEAD_HEIGHT;
-  const laneHeight = isHeatMap
-    ? clamp(Math.floor(room / laneCount), 3, 24)
-    : clamp(Math.floor(room / laneCount), 24, 44);
+  const fitting = Math.floor((size.height - lanesTop) / laneCount);
+  const laneHeight = clamp(fitting || 0, isHeatMap ? 3 : hasTasks ? 36 : 24, 48);
   const width = Math.max(size.width - LABEL_WIDTH, 1);
   const scale = new Scale(span, width);
 
@@ -73,7 +86,8 @@ export function Timeline({ summary }: ViewProps) {
     filter.key === key && !filter.excludes;
   const chosen = place.filters.filter(isChoice).map(({ value }) => value);
   const { results, scope } = place.aboutAllTimes;
-  const [first, inSight] = [Math.floor(top / laneHeight), Math.ceil(room / laneHeight) + 1];
+  const first = Math.max(Math.floor((top - trackCount * TRACK_HEIGHT) / laneHeight), 0);
+  const inSight = Math.ceil(room / laneHeight) + 1;
   const question = {
     ...{ results, scope: { ...scope, filters: scope.filters.filter((each) => !isChoice(each)) } },
     ...{ key, byTime: !!place.get("order"), from: span[0], to: span[1] },
@@ -84,10 +98,12 @@ export function Timeline({ summary }: ViewProps) {
   const { answer, error, isCurrent } = useAnswer("timeline", size.width ? question : null);
   const hotspots = useReport({ report: "hotspots", keys: ["function"] });
   const known = (isLive ? answer?.laneCount : answer?.lanes?.length) ?? 0;
-  if (known !== laneCount) setLaneCount(known);
+  const tracks = answer?.tracks ?? [];
+  if (known !== laneCount || tracks.length !== trackCount) setCounts([known, tracks.length]);
 
   const laneAt = (index: number) => answer?.lanes?.[index - (answer.firstLane ?? 0)];
-  const topOf = (index: number) => HEAD_HEIGHT + index * laneHeight - top;
+  const topOf = (index: number) => lanesTop + index * laneHeight - top;
+  const topOfTrack = (index: number) => HEAD_HEIGHT + index * TRACK_HEIGHT - top;
   const shown = Array.from({ length: Math.max(inSight, 0) }, (_, i) => first + i).flatMap(
     (index) => {
       const lane = laneAt(index);
@@ -112,15 +128,22 @@ export function Timeline({ summary }: ViewProps) {
     pen.beginPath();
     pen.rect(0, HEAD_HEIGHT, width, size.height);
     pen.clip();
+    const sheet = { pen, scale, timeline: answer };
+    for (const [index, track] of tracks.entries())
+      drawTrack(sheet, track, [topOfTrack(index), TRACK_HEIGHT]);
     for (const { index, lane } of shown) {
       pen.globalAlpha = chosen.length && !isChosen(lane) ? 0.35 : 1;
-      drawLane(pen, scale, answer, lane, [topOf(index), laneHeight], isHeatMap);
+      (isHeatMap ? drawHeat : drawLane)(sheet, lane, [topOf(index), laneHeight]);
     }
+    if (!isHeatMap) drawWakeUps(sheet, (lane) => topOf(lane) + laneHeight / 2);
   };
   const describe = (time: number, y: number) => {
-    const lane = laneAt(Math.floor((y + top - HEAD_HEIGHT) / laneHeight));
-    if (answer && y < HEAD_HEIGHT) return describeLoad(answer, time);
-    return answer && lane && [nameOf(lane), ...describeLane(answer, lane, time)];
+    if (!answer || y < HEAD_HEIGHT) return answer && describeLoad(answer, time);
+    const track = tracks[Math.floor((y + top - HEAD_HEIGHT) / TRACK_HEIGHT)];
+    if (track) return describeTrack(answer, track, time);
+    const index = Math.floor((y + top - lanesTop) / laneHeight);
+    const lane = laneAt(index);
+    return lane && [nameOf(lane), ...describeLane(answer, lane, index, time)];
   };
   const onWheel = (event: WheelEvent) => {
     const isSideways = event.shiftKey || Math.abs(event.deltaX) > Math.abs(event.deltaY);
@@ -168,12 +191,12 @@ export function Timeline({ summary }: ViewProps) {
         )}
         <Choice
           label="Look"
-          value={place.get("look")}
+          value={look}
           choices={[
-            ["", "graphs"],
+            ["graphs", "graphs"],
             ["heat", "heat map"],
           ]}
-          onChoose={(look) => go({ look })}
+          onChoose={(chosen) => go({ look: chosen })}
         />
         <span class="grow" />
         <button
@@ -209,13 +232,25 @@ export function Timeline({ summary }: ViewProps) {
         onScroll={(event) => setTop(event.currentTarget.scrollTop)}
         {...{ onWheel, onKeyDown }}
       >
-        <div style={{ height: `${Math.max(HEAD_HEIGHT + laneCount * laneHeight, size.height)}px` }}>
+        <div style={{ height: `${Math.max(lanesTop + laneCount * laneHeight, size.height)}px` }}>
           <div class="lanes" style={{ height: `${size.height}px`, "--labels": `${LABEL_WIDTH}px` }}>
             <div class="labels">
               <div class="head" style={{ height: `${HEAD_HEIGHT}px` }}>
                 <strong>{answer && count(answer.laneCount ?? 0, "lane")}</strong>
                 <span class="aside">{answer && `up to ${count(peakLoad(answer), "CPU")}`}</span>
               </div>
+              {tracks.map((track, index) => (
+                <div
+                  class="track"
+                  key={index}
+                  style={{ top: `${topOfTrack(index)}px`, height: `${TRACK_HEIGHT}px` }}
+                >
+                  <span class="cut grow" data-tip={track.name}>
+                    {track.name}
+                  </span>
+                  <span class="aside">{track.values && `≤ ${valueText(rangeOf(track)[1])}`}</span>
+                </div>
+              ))}
               {shown
                 .filter(({ index }) => index % Math.ceil(24 / laneHeight) === 0)
                 .map(({ index, lane }) => (
@@ -245,7 +280,11 @@ export function Timeline({ summary }: ViewProps) {
           </div>
         </div>
       </div>
-      <Legend entries={ACTIVITIES} />
+      <Legend entries={LAYERS.slice(0, answer?.lanes?.[0]?.levels.length ?? ACTIVITIES.length)}>
+        {!!answer?.waits?.length && !isHeatMap && (
+          <li>An arrow goes from a waker to the thread that it woke.</li>
+        )}
+      </Legend>
       <ReportGrid label="Hotspots of the chosen time and lanes" reply={hotspots} />
     </>
   );

@@ -1,58 +1,53 @@
-// How much of the elapsed time had how many CPUs at work.
+// How much of the elapsed time had how many threads at work.
+import { useAnswer } from "../client";
 import { duration, seconds } from "../format";
-import { useLoads } from "../parts/Overview";
 import { Legend } from "../parts/small";
 import { usePlace } from "../place";
 
 const MOST_BARS = 17;
-/** VTune's classes, by the share of the machine's CPUs. */
-const CLASSES: [most: number, colour: string, text: string][] = [
-  [0, "idle", "Idle"],
-  [0.5, "poor", "Poor"],
-  [0.85, "fair", "OK"],
-  [Number.POSITIVE_INFINITY, "ideal", "Ideal"],
-];
 
-export function Utilisation({ cpus }: { cpus: number }) {
-  const { answer, isCurrent } = useLoads();
-  const [begin, end] = usePlace().span("time") ?? [0, Number.POSITIVE_INFINITY];
-  const step = Math.max(Math.ceil(cpus / (MOST_BARS - 1)), 1);
-  const times = new Array<number>(Math.ceil(cpus / step) + 1).fill(0);
-  answer?.loads[0]?.forEach((load, bin) => {
-    const from = answer.start + bin * answer.width;
-    const bar = Math.min(Math.ceil(Math.round(load) / step), times.length - 1);
-    times[bar] =
-      (times[bar] ?? 0) + Math.max(Math.min(from + answer.width, end) - Math.max(from, begin), 0);
+const colourOf = (verdict: string) => `use-${verdict.toLowerCase()}`;
+
+export function Utilisation() {
+  const { answer, isCurrent } = useAnswer("utilisation", usePlace().about);
+  const levels = answer?.levels ?? [];
+  const size = Math.max(Math.ceil((levels.length - 1) / (MOST_BARS - 1)), 1);
+  const bars: { first: number; last: number; time: number; verdict: string }[] = [];
+  levels.forEach(([time, verdict], level) => {
+    const { first, time: before } = bars[Math.ceil(level / size)] ?? { first: level, time: 0 };
+    bars[Math.ceil(level / size)] = { first, last: level, time: before + time, verdict };
   });
-  const most = Math.max(...times, 1e-9);
+  const most = Math.max(...bars.map(({ time }) => time), 1e-9);
+  const verdicts = [...new Set(bars.map(({ verdict }) => verdict))];
   return (
     <section class="card" aria-busy={!isCurrent}>
       <header>
         <h2>CPU utilisation</h2>
-        <Legend entries={CLASSES.map(([, colour, text]) => [colour, text])} />
+        <Legend entries={verdicts.map((verdict) => [colourOf(verdict), verdict])} />
       </header>
       <ol class="histogram">
-        {times.map((time, bar) => {
-          const top = Math.min(bar * step, cpus);
-          const [, colour, text] = CLASSES.find(([limit]) => top <= limit * cpus) ?? [];
-          const range = step > 1 && bar ? `${(bar - 1) * step + 1}–${top}` : top;
-          return (
-            <li key={bar} data-tip={`${range} at work: ${text}\n${seconds(time)}`}>
-              <span class={times.length > 9 && time < most ? "unseen" : "aside"}>
-                {time > 0 && duration(time)}
-              </span>
-              <span
-                class="pillar"
-                style={{ height: `${(84 * time) / most}px`, background: `var(--${colour})` }}
-              />
-              <span class="tick">{top}</span>
-            </li>
-          );
-        })}
+        {bars.map(({ first, last, time, verdict }) => (
+          <li
+            key={last}
+            data-tip={`${first < last ? `${first}–` : ""}${last} at work: ${verdict}\n${seconds(time)}`}
+          >
+            <span class={bars.length > 9 && time < most ? "unseen" : "aside"}>
+              {time > 0 && duration(time)}
+            </span>
+            <span
+              class="pillar"
+              style={{
+                height: `${(84 * time) / most}px`,
+                background: `var(--${colourOf(verdict)})`,
+              }}
+            />
+            <span class="tick">{last}</span>
+          </li>
+        ))}
       </ol>
       <p class="aside">
-        Elapsed time by the number of CPUs at work
-        {answer && `, in steps of ${duration(answer.width)}`}. Spinning is not work.
+        Elapsed time by threads at work{answer && `, in steps of ${duration(answer.step)}`}.
+        Spinning is not work.
       </p>
     </section>
   );
