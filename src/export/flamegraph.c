@@ -82,21 +82,6 @@ static struct boxes lay_out(const struct call_tree *tree)
     return boxes;
 }
 
-/* The text is printable. Of what that allows, XML forbids only U+FFFE and U+FFFF. */
-static void add_escaped(struct buffer *out, const char *text)
-{
-    for (; *text; text++) {
-        if (strchr("<>&", *text)) {
-            buffer_format(out, "&#%d;", *text);
-        } else if (starts_with(text, "\xef\xbf\xbe") || starts_with(text, "\xef\xbf\xbf")) {
-            text += 2;
-            buffer_format(out, "\\xef\\xbf\\x%02x", (uint8_t)*text);
-        } else {
-            buffer_append(out, text, 1);
-        }
-    }
-}
-
 static const struct view_function *function_of(const struct picture *picture, const struct box *box)
 {
     uint32_t function = picture->tree->nodes.items[box->node].function;
@@ -122,7 +107,7 @@ static void add_name(const struct picture *picture, const struct box *box)
     struct buffer *out = &picture->output->pending;
     const struct view_function *function = function_of(picture, box);
     if (function)
-        add_escaped(out, function->label);
+        format_for_markup(out, function->label);
     else if (box->merged_count)
         buffer_format(out, "[%u small call%s]", box->merged_count, plural(box->merged_count));
     else
@@ -148,11 +133,11 @@ static void add_details(const struct picture *picture, const struct box *box)
     buffer_text(out, ", self ");
     format_for_reading(out, amount_of(picture, picture->tree->nodes.items[box->node].self_time));
     buffer_text(out, ", in ");
-    add_escaped(out, profile_text(profile, profile->modules.items[function->module].name));
+    format_for_markup(out, profile_text(profile, profile->modules.items[function->module].name));
     if (!function->file)
         return;
     buffer_text(out, ", ");
-    add_escaped(out, profile_text(profile, profile->files.items[function->file].name));
+    format_for_markup(out, profile_text(profile, profile->files.items[function->file].name));
     if (function->line)
         buffer_format(out, ":%u", function->line);
 }
@@ -187,11 +172,11 @@ static void write_header(const struct picture *picture)
     buffer_format(out, "<g id=\"header\"><rect class=\"paper\" width=\"100%%\" height=\"%d\"/>\n",
                   HEADER_HEIGHT);
     buffer_text(out, "<text id=\"heading\" x=\"1%\" y=\"24\">");
-    add_escaped(out, buffer_as_string(&command));
+    format_for_markup(out, buffer_as_string(&command));
     buffer_text(out, "</text>\n<text id=\"legend\" x=\"1%\" y=\"48\">");
     format_for_reading(out, amount_of(picture, view->total_time));
     buffer_text(out, " of ");
-    add_escaped(out, view->profile->measure ?: "CPU time");
+    format_for_markup(out, view->profile->measure ?: "CPU time");
     if (view->total_time != view->unfiltered_time) {
         buffer_text(out, ", filtered from ");
         format_for_reading(out, amount_of(picture, view->unfiltered_time));

@@ -124,7 +124,10 @@ static struct time_bins bins_in_steps(uint64_t begin, uint64_t end, uint64_t mos
 static uint64_t finest_step(const struct profile *profile)
 {
     uint64_t unit = profile->run.time_unit;
-    return MAX(MIN(profile->facts.interval, SECOND) / unit, 1) * unit;
+    uint64_t interval = profile->measure
+                            ? profile->run.progress.time / (profile->run.sample_count + 1)
+                            : profile->facts.interval;
+    return MAX(MIN(interval, SECOND) / unit, 1) * unit;
 }
 
 void lane_grid_init(struct lane_grid *grid, const struct view *view)

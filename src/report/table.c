@@ -16,7 +16,7 @@ void arrangement_deinit(struct arrangement *arrangement)
 /* The event that stands in for CPU time, or NULL. */
 static const char *measure_of(const struct table *table)
 {
-    return table->view ? table->view->profile->measure : NULL;
+    return table->view && !table->keeps_times ? table->view->profile->measure : NULL;
 }
 
 void table_add_column(struct table *table, const char *title, int field, unsigned flags)

@@ -36,7 +36,8 @@ enum row_order {
 struct table {
     const struct view *view;
     bool is_for_reading; /* it will be shown as text */
-    VECTOR(struct column) columns;
+    bool keeps_times;    /* even where they stand for an event's count: its reader knows */
+VECTOR(struct column) columns;
     struct arena titles; /* those that are made for this table */
     size_t row_count;
     bool is_long; /* a screen gets only its first rows */

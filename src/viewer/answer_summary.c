@@ -1,3 +1,4 @@
+#include "profile/events.h"
 #include "report/render.h"
 #include "report/reports.h"
 #include "report/threading_reports.h"
@@ -8,10 +9,11 @@ static json_t *json_from_metrics(const struct summary *summary)
     json_t *metrics = json_array();
     vector_for (metric, &summary->metrics)
         if (metric->title)
-            json_array_append_new(metrics, json_pack("{si ss ss so}", "level", metric->level,
-                                                     "title", metric->title, "kind",
-                                                     value_kind_name(metric->value.kind), "value",
-                                                     json_from_value(metric->value)));
+            json_array_append_new(metrics,
+                                  json_pack("{sb si ss ss so}", "isRough", metric->value.is_rough,
+                                            "level", metric->level, "title", metric->title, "kind",
+                                            value_kind_name(metric->value.kind), "value",
+                                            json_from_value(metric->value)));
     return metrics;
 }
 
@@ -34,6 +36,17 @@ static json_t *json_from_findings(const struct findings *findings)
     return list;
 }
 
+static json_t *json_from_events(const struct profile *profile)
+{
+    AUTO_VECTOR struct profile_events events = profile_events(profile);
+    json_t *list = json_array();
+    vector_for (event, &events)
+        if (event->samples)
+            json_array_append_new(list, json_pack("{ss sb}", "name", event->name, "isClock",
+                                                  (int)(event->sums.flags & EVENT_IS_CLOCK)));
+    return list;
+}
+
 /* The page has trees and a timeline in place of these, and never gets them whole. */
 static bool has_own_view(const struct report_type *type)
 {
@@ -46,7 +59,9 @@ static json_t *json_from_reports(const struct profile *profile)
     json_t *reports = json_array();
     for (const struct report_type *type = report_types; type < report_types + report_type_count;
          type++)
-        if (type->build && !has_own_view(type) && (!type->applies || type->applies(profile)))
+        if (type->build && !has_own_view(type) &&
+            !(type->build == build_concurrency && profile->measure) &&
+            (!type->applies || type->applies(profile)))
             json_array_append_new(reports,
                                   json_pack("{ss ss sb sb}", "name", type->name, "description",
                                             type->description, "canGroup", type->can_group,
@@ -90,6 +105,8 @@ struct error *answer_summary(struct survey *survey, const json_t *question, json
                   "hotspots", json_from_table(&summary.hotspots, NULL), "shortfalls",
                   json_from_shortfalls(&summary.verdict), "reports", json_from_reports(profile),
                   "keys", json_from_keys(view));
-    json_object_set_new(*answer, "findings", json_from_findings(&summary.findings));
+    json_object_update_new(
+        *answer, json_pack("{so ss? so}", "findings", json_from_findings(&summary.findings),
+                           "measure", profile->measure, "events", json_from_events(profile)));
     return NULL;
 }

@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "profile/events.h"
 #include "report/render.h"
 #include "report/reports.h"
 #include "viewer/answers.h"
@@ -24,6 +25,11 @@ const char *value_kind_name(enum value_kind kind)
     default:
         return "number";
     }
+}
+
+json_t *json_from_amount(const struct view *view, uint64_t amount)
+{
+    return view->profile->measure ? json_seconds(amount) : json_from_value(time_value(amount));
 }
 
 static bool row_holds(const struct table *table, size_t row, const char *text)
@@ -55,8 +61,11 @@ static bool is_wanted(const struct column *column, const json_t *question)
 }
 
 /* The page goes by a function's label, and has another place for its other names. */
-static json_t *json_from_cell(struct value value, const struct column *column)
+static json_t *json_from_cell(const struct table *table, struct value value,
+                              const struct column *column)
 {
+    if (value.kind == VALUE_TIME && table->view->profile->measure)
+        return json_real((double)value.number / (double)SECOND);
     if (value.kind == VALUE_UNKNOWN)
         return json_string("[Unknown]");
     const char *others = value.kind == VALUE_TEXT && column->field == KEY_FUNCTION
@@ -68,18 +77,22 @@ static json_t *json_from_cell(struct value value, const struct column *column)
 
 /* Adds its cell to each of the rows. */
 static json_t *json_from_column(const struct table *table, const struct column *column,
-                                json_t *rows)
+                                json_t *rows, json_t *rough)
 {
     enum value_kind kind = VALUE_BLANK;
     for (size_t row = 0; row < json_array_size(rows); row++) {
         struct value value = table_value(table, row, column);
         kind = MAX(kind, value.kind);
-        json_array_append_new(json_array_get(rows, row), json_from_cell(value, column));
+        json_array_append_new(json_array_get(rows, row), json_from_cell(table, value, column));
+        if (value.is_rough)
+            json_array_append_new(rough, json_pack("[is]", (int)row, column->title));
     }
+    bool is_amount = kind == VALUE_TIME && column->flags & COLUMN_CPU_TIME;
     const struct group_key *key;
     bool is_of_key = !failed(key_find(column->title, &key));
-    return json_pack("{ss ss ss* sb sb sb}", "title", column->title, "kind", value_kind_name(kind),
-                     "key", is_of_key && !key->is_of_wait ? key->name : NULL, "namesRow",
+    return json_pack("{ss ss ss* sb sb sb}", "title", column->title, "kind",
+                     is_amount ? "amount" : value_kind_name(kind), "key",
+                     is_of_key && !key->is_of_wait ? key->name : NULL, "namesRow",
                      column->flags & COLUMN_KEY, "hasBar", column->flags & COLUMN_BAR, "isProse",
                      column->flags & COLUMN_PROSE);
 }
@@ -102,21 +115,22 @@ json_t *json_from_table(struct table *table, const json_t *question)
         if (table->order == ROWS_TREE)
             json_array_append_new(depths, json_integer(table_depth(table, row)));
     }
-    json_t *columns = json_array(), *details = json_array();
+    json_t *columns = json_array(), *details = json_array(), *rough = json_array();
     vector_for (column, &table->columns) {
         if (column->flags & COLUMN_DETAIL)
             json_array_append_new(details, json_string(column->title));
         if (is_wanted(column, question))
-            json_array_append_new(columns, json_from_column(table, column, rows));
+            json_array_append_new(columns, json_from_column(table, column, rows, rough));
     }
     json_t *notes = json_array(), *warnings = json_array();
     add_texts(notes, &table->notes);
     add_texts(warnings, &table->warnings);
     add_texts(warnings, &table->view->notices);
-    return json_pack("{so so so so sI sb so so so}", "columns", columns, "details", details, "rows",
-                     rows, "depths", depths, "rowCount", (json_int_t)table->shown_rows.count,
-                     "canSort", table->order != ROWS_BLOCKS, "total",
-                     json_seconds(table->view->total_time), "notes", notes, "warnings", warnings);
+    return json_pack("{so so so so so sI sb so so so}", "rough", rough, "columns", columns,
+                     "details", details, "rows", rows, "depths", depths, "rowCount",
+                     (json_int_t)table->shown_rows.count, "canSort", table->order != ROWS_BLOCKS,
+                     "total", json_seconds(table->view->total_time), "notes", notes, "warnings",
+                     warnings);
 }
 
 static struct error *build(struct table *table, const char *name, struct survey *survey,
@@ -130,7 +144,8 @@ static struct error *build(struct table *table, const char *name, struct survey 
             (!type || !type->takes_wait_keys || request->view_count > 1))
             return error_new("only waits can be grouped by %s.", request->keys.items[i]->name);
     if (request->view_count > 1)
-        return build_difference(table, request);
+        return check_same_measure(request->views[0].profile, request->views[1].profile)
+                   ?: build_difference(table, request);
     if (equal(name, "functions"))
         return build_function_list(table, survey);
     if (equal(name, "source"))
@@ -162,7 +177,8 @@ struct error *answer_table(struct survey *survey, const json_t *question, json_t
         views->grid = survey_grid(survey);
         request.views = views;
     }
-    CLEANUP(table_deinit) struct table table = {.view = request.views, .is_for_reading = true};
+    CLEANUP(table_deinit)
+    struct table table = {.view = request.views, .is_for_reading = true, .keeps_times = true};
     TRY(build(&table, field_text(question, "report", ""), survey, &request));
     CLEANUP(arrangement_deinit) struct arrangement arrangement = request.arrangement;
     /* The page keeps its order when it goes to a grouping that lacks the column. */

@@ -9,6 +9,7 @@
 #define MOST_LANES 1024
 /* A lane is some pixels high, so one letter for each bin is fine enough. */
 #define LEVELS 24
+#define DIGITS_OF_A_LOAD 4
 /* A bin may have one sample more than fits. */
 #define LOAD_SLACK 0.35
 
@@ -26,7 +27,7 @@ static lane_list list_lanes(const struct lane_grid *grid, const struct classes *
     const struct view *view = grid->view;
     lane_list lanes = {0};
     struct lane *all = vector_extend(&lanes, classes->first_member.count);
-    bool lists_idle = has_waits(view->profile) && !filters_frames(view->options);
+    bool lists_idle = shows_waits(view) && !filters_frames(view->options);
     for (size_t i = 0; i < view->profile->threads.count; i++) {
         struct lane *lane = &all[classes->of_member[i]];
         if (view->thread_is_shown[i]) {
@@ -62,7 +63,7 @@ static json_t *json_from_levels(const struct picture *picture, size_t lane, doub
 {
     json_t *levels = json_array();
     char letters[MOST_BINS];
-    for (int layer = 0; layer < (has_waits(picture->view->profile) ? LAYER_COUNT : ACTIVITY_COUNT);
+    for (int layer = 0; layer < (shows_waits(picture->view) ? LAYER_COUNT : ACTIVITY_COUNT);
          layer++) {
         for (size_t bin = 0; bin < picture->bins.count; bin++) {
             double level = LEVELS *
@@ -111,6 +112,8 @@ static double full_load_of(const struct picture *picture)
     double peak = 0;
     for (size_t i = 0; i < (size_t)picture->lane_count * picture->bins.count; i++)
         peak = fmax(peak, load_up_to(picture->loads[i], LAYER_COUNT - 1));
+    if (profile->measure && peak > 0)
+        return peak;
     return fmin(fmax(ceil(peak - LOAD_SLACK), 1), (double)most_threads);
 }
 
@@ -160,7 +163,8 @@ static json_t *json_from_loads(const struct lane_grid *grid, struct time_bins bi
         json_t *series = json_array();
         for (size_t bin = 0; bin < bins.count; bin++) {
             double load = share_of(cells[bin].by_activity[activity], bins.width);
-            json_array_append_new(series, json_real(round(load * 1000) / 1000));
+            double scale = load > 0 ? pow(10, DIGITS_OF_A_LOAD - ceil(log10(load))) : 1;
+            json_array_append_new(series, json_real(round(load * scale) / scale));
         }
         json_array_append_new(loads, series);
     }

@@ -43,13 +43,13 @@ static json_t *json_from_branches(const struct survey *survey, const struct bran
         }
         size_t last = survey->view_count - 1;
         json_t *row = json_pack("[iiioo]", (int)branch->parent, (int)*place, branch->is_open,
-                                json_from_value(time_value(branch->times[last])),
-                                json_from_value(time_value(branch->self_times[last])));
+                                json_from_amount(survey->views, branch->times[last]),
+                                json_from_amount(survey->views, branch->self_times[last]));
         if (last) {
             uint64_t noise = difference_noise(&survey->views[0], branch->times[0],
                                               &survey->views[1], branch->times[1]);
-            json_array_append_new(row, json_from_value(time_value(branch->times[0])));
-            json_array_append_new(row, json_from_value(time_value(noise)));
+            json_array_append_new(row, json_from_amount(survey->views, branch->times[0]));
+            json_array_append_new(row, json_from_amount(survey->views, noise));
         }
         json_array_append_new(list, row);
     }

@@ -21,4 +21,6 @@ struct error *build_function_list(struct table *table, struct survey *survey);
 
 /* An arranged table, searched and cut as the question says; that may be NULL. */
 json_t *json_from_table(struct table *table, const json_t *question);
+/* Of CPU time, or of the event that stands in for it. */
+json_t *json_from_amount(const struct view *view, uint64_t amount);
 const char *value_kind_name(enum value_kind kind);

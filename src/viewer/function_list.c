@@ -40,8 +40,8 @@ struct error *build_function_list(struct table *table, struct survey *survey)
     table->row_count = rows->count;
     table->cell = cell;
     table_add_column(table, "Function", KEY_FUNCTION, COLUMN_KEY);
-    table_add_column(table, "Total Time", FIELD_TIME, 0);
-    table_add_column(table, "Self Time", FIELD_SELF, 0);
+    table_add_column(table, "Total Time", FIELD_TIME, COLUMN_CPU_TIME);
+    table_add_column(table, "Self Time", FIELD_SELF, COLUMN_CPU_TIME);
     table_add_column(table, "Module", KEY_MODULE, 0);
     table_add_column(table, "Start Address", KEY_START_ADDRESS, COLUMN_DETAIL);
     if (table->view->options->loop_mode != LOOPS_HIDDEN)

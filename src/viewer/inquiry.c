@@ -1,6 +1,7 @@
 #include "viewer/inquiry.h"
 
 #include "base/text.h"
+#include "profile/events.h"
 
 static struct error *read_scope(const json_t *scope, struct view_options *options)
 {
@@ -21,10 +22,13 @@ static struct error *read_scope(const json_t *scope, struct view_options *option
     return NULL;
 }
 
-static bool have_same_frames(const struct view_options *a, const struct view_options *b)
+static bool can_serve(const struct kept_views *kept, const struct view_options *options,
+                      const char *event)
 {
-    return a->folds_inlined == b->folds_inlined && a->stack_mode == b->stack_mode &&
-           a->loop_mode == b->loop_mode;
+    return kept && kept->options.folds_inlined == options->folds_inlined &&
+           kept->options.stack_mode == options->stack_mode &&
+           kept->options.loop_mode == options->loop_mode &&
+           equal(field_text(kept->scope, "event", ""), event);
 }
 
 static json_t *filters_of(const struct view_options *options, bool of_threads)
@@ -49,24 +53,34 @@ static void kept_views_destroy(struct kept_views *kept)
     if (!kept)
         return;
     survey_deinit(&kept->survey);
-    for (size_t i = 0; i < COUNT_OF(kept->views); i++)
+    for (size_t i = 0; i < COUNT_OF(kept->views); i++) {
         view_deinit(&kept->views[i]);
+        profile_samples_deinit(&kept->measured[i]);
+    }
     vector_deinit(&kept->options.filters);
     json_decref(kept->scope);
     free(kept);
 }
 
-static struct kept_views *kept_views_create(const struct inquiry *inquiry,
-                                            struct view_options options)
+/* Takes the options. */
+static struct error *kept_views_init(struct kept_views *kept, const struct inquiry *inquiry,
+                                     struct view_options options, const char *event_name)
 {
-    struct kept_views *kept = allocate(1, sizeof *kept);
     kept->options = options;
-    for (size_t i = 0; i < inquiry->profile_count; i++)
-        view_init(&kept->views[i], inquiry->profiles[i], &kept->options);
     kept->survey = (struct survey){.views = kept->views,
                                    .view_count = inquiry->profile_count,
                                    .search_plan = inquiry->search_plan};
-    return kept;
+    for (size_t i = 0; i < inquiry->profile_count; i++) {
+        const struct profile *profile = inquiry->profiles[i];
+        if (*event_name) {
+            AUTO_VECTOR struct profile_events events = profile_events(profile);
+            const struct profile_event *event = NULL;
+            TRY(profile_event_find(&events, event_name, &event));
+            kept->measured[i] = profile_of_event(profile, event);
+        }
+        view_init(&kept->views[i], *event_name ? &kept->measured[i] : profile, &kept->options);
+    }
+    return NULL;
 }
 
 static void change_filters(struct kept_views *kept, struct view_options options, bool keeps_times)
@@ -97,19 +111,24 @@ json_t *inquiry_answer(struct inquiry *inquiry, const json_t *question)
         vector_deinit(&options.filters);
         return json_from_error(error);
     }
+    const char *event = field_text(scope, "event", "");
     struct kept_views *kept = inquiry->kept[0];
-    if (!kept || !have_same_frames(&kept->options, &options)) {
+    if (!can_serve(kept, &options, event)) {
         kept = inquiry->kept[1];
         inquiry->kept[1] = inquiry->kept[0];
     }
-    if (kept && have_same_frames(&kept->options, &options)) {
+    if (can_serve(kept, &options, event)) {
         /* A timeline shows all times, so any sums will do for it. */
         change_filters(kept, options, equal(field_text(question, "ask", ""), "timeline"));
     } else {
         kept_views_destroy(kept);
-        kept = kept_views_create(inquiry, options);
+        error = kept_views_init(kept = allocate(1, sizeof *kept), inquiry, options, event);
     }
-    inquiry->kept[0] = kept;
+    inquiry->kept[0] = error ? NULL : kept;
+    if (error) {
+        kept_views_destroy(kept);
+        return json_from_error(error);
+    }
     json_decref(kept->scope);
     kept->scope = json_incref(scope);
     return answer_question(&kept->survey, question);

@@ -3,10 +3,11 @@
 
 #include "viewer/answers.h"
 
-/* The views of one choice of frames. */
+/* The views of one choice of frames and of measure. */
 struct kept_views {
     json_t *scope; /* as the last question gave it; the filters point into it */
     struct view_options options;
+    struct profile measured[2]; /* if the scope names an event */
     struct view views[2];
     struct survey survey;
 };

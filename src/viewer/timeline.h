@@ -6,9 +6,9 @@
 
 /* What a lane's threads do. It goes on from enum activity. */
 enum layer {
-    LAYER_PREEMPTED = ACTIVITY_COUNT,
-    LAYER_CONTENDING,
+    LAYER_CONTENDING = ACTIVITY_COUNT,
     LAYER_WAITING,
+    LAYER_PREEMPTED, /* known only as sums over long spans, so it gets the room that is left */
     LAYER_COUNT,
 };
 
@@ -20,6 +20,12 @@ struct picture {
     uint32_t *place_of_thread;    /* in the whole list, or NONE */
     double (*loads)[LAYER_COUNT]; /* in threads; by bin, then by lane */
 };
+
+/* Time cannot be stacked on an event's count. */
+static inline bool shows_waits(const struct view *view)
+{
+    return has_waits(view->profile) && !view->profile->measure;
+}
 
 /* Among those in sight, or NONE. */
 static inline uint32_t lane_of(const struct picture *picture, uint64_t thread)

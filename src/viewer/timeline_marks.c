@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 #include "query/regions.h"
+#include "query/traffic.h"
+#include "report/render.h"
 #include "viewer/timeline.h"
 
 #define MOST_TRACKS 24
@@ -168,6 +170,31 @@ static void add_counters(json_t *tracks, const struct picture *picture)
     }
 }
 
+static void add_bandwidth(json_t *tracks, const struct picture *picture)
+{
+    const struct profile *profile = picture->view->profile;
+    struct time_bins bins = picture->bins;
+    AUTO_VECTOR struct traffic_sums sums = sum_traffic(profile, bins.start, bins.width, bins.count);
+    AUTO_VECTOR u64_vector sockets = {0};
+    json_t *values[MOST_TRACKS] = {0};
+    vector_for (sum, &sums) {
+        uint32_t track = track_of(&sockets, pair_key((uint32_t)sum->host, (uint32_t)sum->socket));
+        if (track == NONE)
+            continue;
+        if (!values[track]) {
+            AUTO_FREE char *name =
+                string_format("Memory GB/s, socket %u of %s", (unsigned)sum->socket,
+                              profile_text(profile, (text_id)sum->host));
+            add_track(tracks, name, "values", values[track] = json_array());
+        }
+        while (json_array_size(values[track]) < sum->time)
+            json_array_append_new(values[track], json_null());
+        json_array_append_new(
+            values[track],
+            json_from_value(traffic_rate(sum->read_bytes + sum->written_bytes, sum->duration)));
+    }
+}
+
 json_t *json_from_tracks(const struct picture *picture)
 {
     json_t *tracks = json_array();
@@ -175,5 +202,6 @@ json_t *json_from_tracks(const struct picture *picture)
     add_frames(tracks, picture);
     add_regions(tracks, picture);
     add_counters(tracks, picture);
+    add_bandwidth(tracks, picture);
     return tracks;
 }

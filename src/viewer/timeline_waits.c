@@ -54,7 +54,7 @@ json_t *picture_add_waits(struct picture *picture)
 {
     const struct profile *profile = picture->view->profile;
     json_t *list = json_array();
-    if (!has_waits(profile))
+    if (!shows_waits(picture->view))
         return list;
     series_for (const struct preemption_row, row, &profile->series[SERIES_PREEMPTIONS])
         if (lane_of(picture, row->thread) != NONE)

@@ -1,6 +1,7 @@
 import { useEffect, useErrorBoundary, useRef } from "preact/hooks";
 import { forgetAnswers, messageOf, useAnswer, waits } from "./client";
 import { fileName } from "./format";
+import { setMeasure } from "./measure";
 import { FilterBar } from "./parts/FilterBar";
 import { Help } from "./parts/Help";
 import { Controls } from "./parts/jobs";
@@ -141,6 +142,8 @@ export function App() {
   const place = usePlace();
   const { result } = place;
   const { summary, error } = useSummary(result);
+  const event = summary?.events.find(({ name }) => name === place.scope.event);
+  setMeasure(event ? (event.isClock ? null : event.name) : summary?.measure);
   const groups = viewsOf(summary, !!result);
   const views = groups.flat();
   const view = views.find(({ name }) => name === place.view) ?? views[0] ?? PROJECT;
@@ -160,9 +163,11 @@ export function App() {
             <Problem text={error} />
             {summary && isLive && <FilterBar summary={summary} />}
             {summary && view.name !== "timeline" && (
-              <Overview key={result} elapsed={summary.elapsed} />
+              <Overview key={`${result} ${event?.name}`} elapsed={summary.elapsed} />
             )}
-            {summary && <Body key={`${result} ${view.name}`} view={view} summary={summary} />}
+            {summary && (
+              <Body key={`${result} ${view.name} ${event?.name}`} view={view} summary={summary} />
+            )}
           </>
         )}
         <Progress />

@@ -1,3 +1,4 @@
+import { measure } from "./measure";
 import type { Cell, Kind } from "./protocol";
 
 const formats = new Map<number, Intl.NumberFormat>();
@@ -11,6 +12,15 @@ export function fixed(value: number, decimals: number) {
 
 export const seconds = (time: number) =>
   `${fixed(time, !time ? 0 : Math.abs(time) < 1000 ? 3 : 1)} s`;
+const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 4 });
+/** Of whatever the samples measure. */
+export const amount = (value: number) =>
+  measure.isTime
+    ? seconds(value)
+    : compact
+        .format(Math.round(value * 1e9))
+        .replace("B", "G")
+        .replace("-", "−");
 export const percent = (value: number) => `${fixed(value, 1)}%`;
 export const percentOf = (part: number, whole: number) => (whole ? (100 * part) / whole : 0);
 export const signed = (text: string, value: number) => (value > 0 ? `+${text}` : text);
@@ -30,6 +40,7 @@ export function size(bytes: number) {
 /** Lines and process IDs are numbers that are names. */
 export function cellText(cell: Cell | undefined, kind: Kind, isName = false) {
   if (typeof cell !== "number" || isName) return `${cell ?? ""}`;
+  if (kind === "amount") return amount(cell);
   if (kind === "time") return seconds(cell);
   return kind === "percent" ? percent(cell) : fixed(cell, Number.isInteger(cell) ? 0 : 2);
 }

@@ -73,6 +73,7 @@ export class Place {
       filters: this.filters,
       begin,
       end,
+      event: this.get("event") || undefined,
       foldsInlined: this.get("inline-mode") === "off",
       stackMode: Math.max(STACK_MODES.indexOf(this.get("call-stack-mode")), 0),
       loopMode: Math.max(LOOP_MODES.indexOf(this.get("loop-mode")), 0),

@@ -1,7 +1,9 @@
 // The page's questions, and the answers that src/viewer and src/server give. Times are in seconds.
 
 export type Cell = string | number | null;
-export type Kind = "blank" | "unknown" | "text" | "time" | "percent" | "address" | "number";
+/** An amount is of what the samples measure. */
+export type Kind =
+  "blank" | "unknown" | "text" | "time" | "amount" | "percent" | "address" | "number";
 
 export interface Filter {
   key: string;
@@ -14,6 +16,8 @@ export interface Scope {
   filters: Filter[];
   begin?: number;
   end?: number;
+  /** To measure by, in place of the result's own measure. */
+  event?: string;
   foldsInlined: boolean;
   stackMode: number;
   loopMode: number;
@@ -39,6 +43,8 @@ export interface Table {
   details: string[];
   rows: Cell[][];
   depths: number[];
+  /** The cells that rest on too few samples. */
+  rough: [row: number, title: string][];
   rowCount: number;
   canSort: boolean;
   total: number;
@@ -51,6 +57,8 @@ export interface Metric {
   title: string;
   kind: Kind;
   value: Cell;
+  /** It rests on too few samples. */
+  isRough: boolean;
 }
 
 export interface Remark {
@@ -79,7 +87,11 @@ export interface Summary {
   analysis: string;
   command: string;
   elapsed: number;
+  /** 0 if it is not known. */
   cpus: number;
+  /** An event; null for CPU time. */
+  measure: string | null;
+  events: { name: string; isClock: boolean }[];
   metrics: Metric[];
   hotspots: Table;
   findings: { text: string; details: string | null }[];

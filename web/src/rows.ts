@@ -8,9 +8,12 @@ import { isLive } from "./protocol";
 
 /** What a tree in a grid asks for: all of one level, and the calls below it that matter. */
 export const FOR_A_GRID = { leastOpened: 0.1, mostChildren: 200, mostBranches: 1500 };
-const LEAST_TIME = 5e-4;
+/** Less than this share of a call is only rounding. */
+const ROUNDING = 1e-4;
 
 export function tableRows(table: Table, parent = ""): Row[] {
+  const rough = new Map<number, string[]>();
+  for (const [row, title] of table.rough) rough.set(row, [...(rough.get(row) ?? []), title]);
   const repeats = new Map<string, number>();
   return table.rows.map((values, index) => {
     const cells: Record<string, Cell> = {};
@@ -30,6 +33,7 @@ export function tableRows(table: Table, parent = ""): Row[] {
       name: names[0] ?? null,
       cells,
       indent: table.depths[index],
+      rough: rough.get(index),
       function: label ? { label, module } : undefined,
       filters: filtersOf(table.columns, byKey),
     };
@@ -76,7 +80,8 @@ export function childRows(parent: Branch, id: string, growth: Growth): Row[] {
   const children = parent.children ?? [];
   const rows = children.map((child, i) => branchRow(child, id, growth, i === 0));
   const rest = children.reduce((left, child) => left - child.time, parent.time - parent.self);
-  if (rest > LEAST_TIME) rows.push(restRow(id, "Smaller calls", growth.cells(rest, null)));
+  if (rest > ROUNDING * parent.time)
+    rows.push(restRow(id, "Smaller calls", growth.cells(rest, null)));
   return rows;
 }
 

@@ -34,6 +34,7 @@ function arranged(
     ...table,
     columns: table.columns.filter((_, i) => isShown[i]),
     rows: rows.map((row) => row.filter((_, i) => isShown[i])),
+    rough: table.rough.map(([row, title]) => [rows.indexOf(table.rows[row] ?? []), title]),
     rowCount: text ? rows.length : table.rowCount,
   };
 }

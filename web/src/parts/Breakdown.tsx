@@ -7,8 +7,8 @@ export type Parts = [colour: string, title: string][];
 const WHOLES: Parts[] = [
   [
     ["running", "Retiring"],
-    ["overhead", "Front-End Bound"],
-    ["contending", "Bad Speculation"],
+    ["contending", "Front-End Bound"],
+    ["overhead", "Bad Speculation"],
     ["spinning", "Back-End Bound"],
     ["waiting", "SMT Contention"],
   ],

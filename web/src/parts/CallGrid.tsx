@@ -28,9 +28,9 @@ export function CallGrid({ title, question: wanted, opensFrom, ...rest }: Props)
   }, [answer, question, opensFrom]);
   const columns: Column[] = [
     { title, kind: "text" },
-    { title: "Total Time", kind: "time" },
+    { title: "Total Time", kind: "amount" },
     { title: "Share", kind: "percent", hasBar: true },
-    ...(wanted.toCallers ? [] : [{ title: "Self Time", kind: "time" } as const]),
+    ...(wanted.toCallers ? [] : [{ title: "Self Time", kind: "amount" } as const]),
     { title: "Module", kind: "text" },
   ];
   if (error) return <Problem text={error} />;

@@ -1,7 +1,7 @@
 // The chosen function: its full name, its figures, and the stack that most of its time comes by.
 import { busiestPath, linkBranches, originOf } from "../branches";
 import { useAnswer } from "../client";
-import { fileName, percent, percentOf, seconds } from "../format";
+import { amount, fileName, percent, percentOf } from "../format";
 import { shortName } from "../names";
 import { addFilters, naming, usePlace } from "../place";
 import { type FunctionFacts, type FunctionName, isLive } from "../protocol";
@@ -11,18 +11,18 @@ import { Name } from "./small";
 const MOST_CALLERS = 60;
 
 function Figures({ facts }: { facts: FunctionFacts }) {
-  const withShare = (time: number) => `${seconds(time)} · ${percent(percentOf(time, facts.total))}`;
+  const withShare = (time: number) => `${amount(time)} · ${percent(percentOf(time, facts.total))}`;
   return (
     <dl class="pairs">
-      <dt>Self time</dt>
+      <dt>Self</dt>
       <dd>{withShare(facts.self)}</dd>
       {facts.self > 0 && (
         <>
           <dt>95% range</dt>
-          <dd>{`${seconds(facts.low)} – ${seconds(facts.high)}`}</dd>
+          <dd>{`${amount(facts.low)} – ${amount(facts.high)}`}</dd>
         </>
       )}
-      <dt>Total time</dt>
+      <dt>Total</dt>
       <dd>{withShare(facts.time)}</dd>
       <dt>Module</dt>
       <dd data-tip={facts.modulePath}>{fileName(facts.modulePath)}</dd>

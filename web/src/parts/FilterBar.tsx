@@ -125,6 +125,19 @@ export function FilterBar({ summary }: { summary: Summary }) {
       ))}
       {!time && !filters.length && <span class="aside">Drag over the graph to choose a time</span>}
       <span class="grow" />
+      {summary.events.some(({ name }) => name !== summary.measure) && (
+        <Choice
+          label="Measure"
+          value={place.get("event")}
+          choices={[
+            ["", summary.measure ?? "CPU time"],
+            ...summary.events
+              .filter(({ name }) => name !== summary.measure)
+              .map(({ name }): [string, string] => [name, name]),
+          ]}
+          onChoose={(event) => go({ event })}
+        />
+      )}
       {MODES.map(([field, label, values, texts]) => (
         <Choice
           key={field}

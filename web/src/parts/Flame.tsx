@@ -2,7 +2,7 @@
 import { useMemo, useRef, useState } from "preact/hooks";
 import { type Branch, follow, linkBranches, originOf, pathTo } from "../branches";
 import { useAnswer } from "../client";
-import { percent, percentOf, seconds, signed } from "../format";
+import { amount, percent, percentOf, signed } from "../format";
 import { splitName } from "../names";
 import { adjust, go, naming, usePlace } from "../place";
 import { isLive, type TreeFunction, type TreeQuestion } from "../protocol";
@@ -88,13 +88,13 @@ function describe(box: Box, total: number, compares: boolean) {
   const lines = module ? [label, module] : [label];
   if (!box.branch) return lines;
   const { time, self, before, noise } = box.branch;
-  const change = signed(seconds(time - before), time - before);
+  const change = signed(amount(time - before), time - before);
   return compares
-    ? [...lines, `${seconds(before)} → ${seconds(time)}`, `Change ${change} ± ${seconds(noise)}`]
+    ? [...lines, `${amount(before)} → ${amount(time)}`, `Change ${change} ± ${amount(noise)}`]
     : [
         ...lines,
-        `Total ${seconds(time)} · ${percent(percentOf(time, total))}`,
-        `Self ${seconds(self)}`,
+        `Total ${amount(time)} · ${percent(percentOf(time, total))}`,
+        `Self ${amount(self)}`,
       ];
 }
 

@@ -23,6 +23,8 @@ export interface Row {
   /** What picks out the row's samples. */
   filters?: Filter[];
   indent?: number;
+  /** The titles of the cells that rest on too few samples. */
+  rough?: string[];
   children?: () => Row[] | Promise<Row[]>;
   startsOpen?: boolean;
   /** It stands for rows that are not shown. */
@@ -67,7 +69,7 @@ interface Line {
   isOpen: boolean;
 }
 
-const isNumeric = ({ kind }: Column) => ["time", "percent", "number"].includes(kind);
+const isNumeric = ({ kind }: Column) => ["time", "amount", "percent", "number"].includes(kind);
 
 function widthOf(column: GridColumn, index: number) {
   if (column.width) return column.width;
@@ -82,6 +84,8 @@ function showCell(row: Row, column: GridColumn, isFirst: boolean) {
   if (column.show) return column.show(row);
   const cell = isFirst ? row.name : row.cells[column.title];
   const text = cellText(cell, column.kind, !!column.key);
+  if (row.rough?.includes(column.title))
+    return <span class="aside" data-tip="It rests on too few samples.">{`~${text}`}</span>;
   if (typeof cell === "number")
     return column.hasBar ? (
       <>

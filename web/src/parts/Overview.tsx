@@ -1,7 +1,7 @@
 // The CPUs in use over the whole run, above each view.
 import { useRef } from "preact/hooks";
 import { useAnswer } from "../client";
-import { count } from "../format";
+
 import { usePlace } from "../place";
 import { Canvas, type Pen, useSize } from "./Canvas";
 import { TimeArea } from "./TimeArea";
@@ -11,6 +11,7 @@ import {
   drawAxis,
   drawLoads,
   drawMarks,
+  loadText,
   peakLoad,
   Scale,
 } from "./tracks";
@@ -30,7 +31,7 @@ export function Overview({ elapsed }: { elapsed: number }) {
   };
   return (
     <div class="overview" aria-busy={!isCurrent}>
-      <span class="aside">{answer && count(peakLoad(answer), "CPU")}</span>
+      <span class="aside">{answer && loadText(peakLoad(answer))}</span>
       <div ref={frame}>
         <TimeArea scale={scale} describe={(time) => answer && describeLoad(answer, time)}>
           <Canvas width={width} height={HEIGHT} label="CPUs in use over the run" draw={draw} />

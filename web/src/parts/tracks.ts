@@ -1,5 +1,7 @@
 // What the overview and the timeline both draw.
-import { fixed, seconds } from "../format";
+
+import { amount, fixed, seconds } from "../format";
+import { measure } from "../measure";
 import type { Span } from "../place";
 import type { Timeline } from "../protocol";
 import { styled } from "../theme";
@@ -76,8 +78,12 @@ export const loadAt = ({ loads }: Timeline, bin: number, activity = loads.length
 export function peakLoad(timeline: Timeline) {
   const loads = Array.from({ length: timeline.bins }, (_, bin) => loadAt(timeline, bin));
   loads.sort((a, b) => a - b);
+  if (!measure.isTime) return loads.pop() || 1;
   return Math.max(Math.ceil((loads[Math.floor(0.98 * loads.length)] ?? 0) - 0.35), 1);
 }
+
+export const loadText = (load: number) =>
+  measure.isTime ? `${Number(load.toFixed(2))} CPU${load > 1 ? "s" : ""}` : `${amount(load)}/s`;
 
 export function drawLoads(pen: Pen, scale: Scale, timeline: Timeline, band: [number, number]) {
   const peak = peakLoad(timeline);
@@ -102,7 +108,7 @@ export function describeLoad(timeline: Timeline, time: number) {
   const bin = binAt(timeline, time);
   const parts = ACTIVITIES.flatMap(([, text], activity) => {
     const load = timeline.loads[activity]?.[bin];
-    return load ? [`${text}: ${fixed(load, 2)} CPUs`] : [];
+    return load ? [`${text}: ${loadText(load)}`] : [];
   });
   return [seconds(time), ...(parts.length ? parts : ["Idle"])];
 }

@@ -1,6 +1,7 @@
 // This result against a baseline: what changed, and whether sampling alone could explain it.
 import { useAnswer } from "../client";
-import { fileName, percent, percentOf, seconds, signed } from "../format";
+import { amount, fileName, percent, percentOf, signed } from "../format";
+import { measure } from "../measure";
 import { Flame } from "../parts/Flame";
 import type { GridColumn, Row } from "../parts/Grid";
 import { ReportGrid, useReport } from "../parts/ReportGrid";
@@ -28,7 +29,7 @@ function ChangeBar({ row, most }: { row: Row; most: number }) {
   });
   const [change, noise] = [changeOf(row), noiseOf(row)];
   return (
-    <span class="change" data-tip={`${signed(seconds(change), change)} ± ${seconds(noise)}`}>
+    <span class="change" data-tip={`${signed(amount(change), change)} ± ${amount(noise)}`}>
       <span class={verdictOf(row)} style={between(0, change)} />
       <span class="whisker" style={between(change - noise, change + noise)} />
     </span>
@@ -50,11 +51,11 @@ function columnsOf(table: Table): GridColumn[] {
   const unlessRest = (show: GridColumn["show"]) => (row: Row) => !row.isRest && show?.(row);
   return [
     ...table.columns.filter((column) => column.namesRow),
-    { title: BEFORE, kind: "time", heading: "Before" },
-    { title: AFTER, kind: "time", heading: "After" },
+    { title: BEFORE, kind: "amount", heading: "Before" },
+    { title: AFTER, kind: "amount", heading: "After" },
     {
-      ...{ title: DIFFERENCE, kind: "time", heading: "Change", width: "96px" },
-      show: unlessRest((row) => signed(seconds(changeOf(row)), changeOf(row))),
+      ...{ title: DIFFERENCE, kind: "amount", heading: "Change", width: "96px" },
+      show: unlessRest((row) => signed(amount(changeOf(row)), changeOf(row))),
     },
     {
       ...{
@@ -89,10 +90,10 @@ function Difference({ results, group }: { results: string[]; group: string }) {
         <p class="headline">
           <strong>
             {Math.abs(change) <= noise
-              ? "The CPU time is the same, within noise."
-              : `${before ? share : seconds(change)} ${change > 0 ? "more" : "less"} CPU time.`}
+              ? `No change in ${measure.name}, beyond noise.`
+              : `${before ? share : amount(change)} ${change > 0 ? "more" : "less"} ${measure.name}.`}
           </strong>
-          {` ${seconds(before)} before and ${seconds(after)} after: ${signed(seconds(change), change)} ± ${seconds(noise)}.`}
+          {` ${amount(before)} before and ${amount(after)} after: ${signed(amount(change), change)} ± ${amount(noise)}.`}
         </p>
       )}
       <ReportGrid label="Changes" reply={reply} columnsOf={columnsOf} rowsOf={rowsOf} />

@@ -1,5 +1,6 @@
 // What the result comes to, in plain words.
 import { fixed, percent } from "../format";
+import { measure } from "../measure";
 import { shortName } from "../names";
 import { useOwnCaller } from "../parts/Details";
 import { naming, usePlace } from "../place";
@@ -19,7 +20,7 @@ function TopHotspot({ summary }: ViewProps) {
     <div class="remark">
       {share >= NOTABLE_PERCENT ? (
         <p>
-          <strong>{`${name} takes ${percent(share)}`}</strong>
+          {`${name} takes ${percent(share)} of the ${measure.name}`}
           {caller ? `, mostly from ${shortName(caller.label)}. ` : ". "}
           {!name.startsWith("[") && (
             <a href={place.link({ view: "source", ...naming(top.function) })}>See its source</a>
@@ -27,8 +28,7 @@ function TopHotspot({ summary }: ViewProps) {
         </p>
       ) : (
         <p>
-          <strong>No function stands out:</strong>
-          {` the first, ${name}, takes ${percent(share)}. `}
+          {`No function stands out: the first, ${name}, takes ${percent(share)}. `}
           <a href={place.link({ view: "flame" })}>Look for a costly caller</a>
         </p>
       )}
@@ -71,8 +71,8 @@ export function Findings({ summary, isFiltered }: ViewProps & { isFiltered: bool
       {!summary.findings.length && <TopHotspot summary={summary} />}
       {findings.map(({ text, details }) => (
         <div class="remark" key={text}>
-          <strong>{text}</strong>
-          {details && <p class="lines">{details}</p>}
+          <p>{text}</p>
+          {details && <p class="lines aside">{details}</p>}
         </div>
       ))}
       {summary.findings.length > 0 && <TopHotspot summary={summary} />}

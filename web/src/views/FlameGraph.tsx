@@ -1,5 +1,5 @@
 import { useAnswer } from "../client";
-import { percent, percentOf, seconds } from "../format";
+import { amount, percent, percentOf } from "../format";
 import { Details } from "../parts/Details";
 import { Flame } from "../parts/Flame";
 import { Choice, Legend, Search, Toolbar } from "../parts/small";
@@ -31,7 +31,7 @@ export function FlameGraph() {
           <span class="grow" />
           <span role="status" class="aside">
             {matches &&
-              `${seconds(matches.time)} (${percent(percentOf(matches.time, matches.total))}) in matches`}
+              `${amount(matches.time)} (${percent(percentOf(matches.time, matches.total))}) in matches`}
           </span>
           <Search label="Find functions" />
         </Toolbar>

@@ -32,7 +32,11 @@ function columnsOf(table: Table, chosen: string[]): GridColumn[] {
   );
   const parts = partsAmong(table.columns.map(({ title }) => title));
   const main = table.columns.find(({ title }) => title === parts[0]?.[1]) ?? columns[at];
-  if (!main || (!parts.length && (main.kind !== "time" || columns.some((column) => column.hasBar))))
+  if (
+    !main ||
+    (!parts.length &&
+      (!["time", "amount"].includes(main.kind) || columns.some((column) => column.hasBar)))
+  )
     return columns;
   const titles = parts.length ? parts.map(([, title]) => title) : [main.title];
   const sizeOf = ({ cells }: Row) =>
@@ -90,11 +94,16 @@ function RowDetails({ row, columns }: { row: Row | undefined; columns: Column[] 
         <h3 key="t" data-tip={describeColumn(column)}>
           {column.title}
         </h3>,
-        <ol key="l" class="stack">
+        <ol key="l" class="stack short">
           {textOf(column)
             .split(CALLED_BY)
             .map((label, depth) => (
-              <li key={depth} class="program">
+              <li
+                key={depth}
+                class={
+                  label === row?.cells.Function || label === row?.cells.Holder ? "program" : ""
+                }
+              >
                 <a href={link(label)}>
                   <Name text={label} />
                 </a>
@@ -146,7 +155,7 @@ export function Report({ summary, report }: ViewProps & { report: ReportType }) 
           }}
         />
         {parts.length > 0 && <Legend entries={legendOf(parts)} />}
-        {table && table.notes.length > 0 && (
+        {table && table.notes.length > 0 && !table.notes.join().includes(CALLED_BY) && (
           <p class="notes" tabIndex={0}>
             {table.notes.join("\n")}
           </p>

@@ -1,7 +1,7 @@
 // A function's source and assembly side by side. Choosing a line marks its instructions.
 import { useMemo, useState } from "preact/hooks";
 import { type Reply, useAnswer } from "../client";
-import { fileName, seconds } from "../format";
+import { amount, fileName } from "../format";
 import { Grid, type GridColumn, type Row } from "../parts/Grid";
 import { Name, Problem, Warnings } from "../parts/small";
 import { LOOP_MODES, naming, usePlace } from "../place";
@@ -43,7 +43,7 @@ function heatColumns(rows: Row[], titles: string[]): GridColumn[] {
   return titles.map((title) => ({
     title,
     heading: titles.length > 1 ? title.replace("CPU", "Self") : title,
-    kind: "time",
+    kind: "amount",
     width: "78px",
     show: ({ cells }) => {
       const time = Number(cells[title] ?? 0);
@@ -51,7 +51,7 @@ function heatColumns(rows: Row[], titles: string[]): GridColumn[] {
       return (
         time > 0 && (
           <span class="heat" style={style}>
-            {seconds(time)}
+            {amount(time)}
           </span>
         )
       );
@@ -75,7 +75,7 @@ function Loops({ name, onChoose }: { name: FunctionName; onChoose: (address: str
       {loops.map(({ id, name: label, cells }) => (
         <button type="button" key={id} onClick={() => onChoose(`${cells["Start Address"]}`)}>
           {/Loop(?: at line |@)\w+/.exec(`${label}`)?.[0]}
-          <strong>{seconds(Number(cells["Total Time"]))}</strong>
+          <strong>{amount(Number(cells["Total Time"]))}</strong>
           {cells.Vectorization && <span class="aside">{cells.Vectorization}</span>}
         </button>
       ))}

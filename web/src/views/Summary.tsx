@@ -1,8 +1,9 @@
 // Whatever the summary report gives, with the way on from each part.
 
 import { useAnswer } from "../client";
-import { definitionOf } from "../definitions";
-import { cellText, fixed, percent, seconds } from "../format";
+import { definitionOf, headingOf } from "../definitions";
+import { cellText, fixed, percent } from "../format";
+import { measure } from "../measure";
 import { Breakdown, legendOf, partsAmong } from "../parts/Breakdown";
 import { useOwnCaller } from "../parts/Details";
 import { Bar, Command, Legend, Name, Problem } from "../parts/small";
@@ -14,6 +15,7 @@ import { Findings } from "./Findings";
 import { Utilisation } from "./Utilisation";
 
 const QUALITY = "Result Quality";
+const UTILISATION = "Effective CPU Utilization";
 const PLATFORM = "Collection and Platform Info";
 
 /** Each starts with its heading. */
@@ -24,10 +26,13 @@ function sectionsOf(metrics: Metric[]) {
   return sections;
 }
 
-const textOf = ({ value, kind }: Metric) =>
-  kind === "unknown" ? "unknown" : cellText(value, kind);
+const textOf = ({ value, kind, isRough }: Metric) =>
+  kind === "unknown" ? "unknown" : `${isRough ? "~" : ""}${cellText(value, kind)}`;
 
-function Metrics({ metrics }: { metrics: Metric[] }) {
+/** Where a card has several times, they get bars. */
+function Metrics({ metrics, hasBars }: { metrics: Metric[]; hasBars: boolean }) {
+  const timeOf = ({ kind, value }: Metric) => (hasBars && kind === "time" ? Number(value) : 0);
+  const most = metrics.filter(timeOf).length > 2 ? Math.max(...metrics.map(timeOf)) : 0;
   return (
     <dl class="pairs halved">
       {metrics.map((metric, i) => [
@@ -38,7 +43,10 @@ function Metrics({ metrics }: { metrics: Metric[] }) {
         >
           {metric.title}
         </dt>,
-        <dd key={`${i}d`}>{textOf(metric)}</dd>,
+        <dd key={`${i}d`} class={`${most ? "inline" : ""} ${metric.isRough ? "aside" : ""}`}>
+          <span class={most ? "figure wide" : ""}>{textOf(metric)}</span>
+          {most > 0 && <Bar percent={(100 * timeOf(metric)) / most} />}
+        </dd>,
       ])}
     </dl>
   );
@@ -89,6 +97,7 @@ function OwnCaller({ name }: { name: FunctionName | undefined }) {
 }
 
 function Hotspots({ summary }: ViewProps) {
+  const main = summary.hotspots.columns[2];
   const place = usePlace();
   return (
     <section class="card">
@@ -105,7 +114,7 @@ function Hotspots({ summary }: ViewProps) {
             </th>
             <th>Module</th>
             <th class="number" data-tip={definitionOf("CPU Time")}>
-              CPU Time
+              {headingOf("CPU Time")}
             </th>
             <th data-tip={definitionOf("Share")}>Share</th>
           </tr>
@@ -128,7 +137,9 @@ function Hotspots({ summary }: ViewProps) {
                   <OwnCaller name={row.cells.Module === null ? undefined : row.function} />
                 </td>
                 <td class="aside cut">{row.cells.Module}</td>
-                <td class="number">{seconds(Number(row.cells["CPU Time"]))}</td>
+                <td class="number">
+                  {cellText(row.cells[main?.title ?? ""], main?.kind ?? "time")}
+                </td>
                 <td>
                   <span class="inline">
                     <span class="figure">{percent(share)}</span>
@@ -148,14 +159,12 @@ function Figures({ summary, times }: { summary: Whole; times: Metric[] }) {
   const [begin, end] = usePlace().span("time") ?? [0, summary.elapsed];
   const load = metricOf(summary, "CPU Time") / (Math.min(end, summary.elapsed) - begin);
   const figures = times
-    .filter(
-      ({ title, value }) => value !== null && title !== "Mark" && (value || title === "CPU Time"),
-    )
+    .filter(({ title, value }) => value !== null && title !== "Mark" && value)
     .map((metric) => [metric.title, textOf(metric), definitionOf(metric.title)]);
-  if (load >= 0 && Number.isFinite(load))
+  if (load > 0 && Number.isFinite(load))
     figures.push([
       "CPUs in Use",
-      `${fixed(load, 2)} of ${summary.cpus}`,
+      `${fixed(load, 2)}${summary.cpus ? ` of ${summary.cpus}` : ""}`,
       "CPU time over elapsed time.",
     ]);
   return (
@@ -192,12 +201,12 @@ export function Summary({ summary: whole }: ViewProps) {
         </header>
         {heading.title === QUALITY && <Shortfalls remarks={shortfalls} />}
         <Shares metrics={metrics} />
-        <Metrics metrics={metrics} />
+        <Metrics metrics={metrics} hasBars={heading.title !== QUALITY} />
       </section>
     );
   const titled = (title: string) => sections.filter(([heading]) => heading?.title === title);
   const analyses = sections.filter(
-    ([heading]) => ![QUALITY, PLATFORM].includes(heading?.title ?? ""),
+    ([heading]) => ![QUALITY, PLATFORM, UTILISATION].includes(heading?.title ?? ""),
   );
   return (
     <div class="page" aria-busy={!isCurrent} tabIndex={0}>
@@ -212,7 +221,7 @@ export function Summary({ summary: whole }: ViewProps) {
           {titled(QUALITY).map(card)}
         </div>
         <div>
-          <Utilisation />
+          {measure.isTime && <Utilisation figure={titled(UTILISATION).flat().map(textOf)[0]} />}
           {analyses.filter((_, i) => !(i % 2)).map(card)}
           {titled(PLATFORM).map(card)}
         </div>

@@ -1,7 +1,7 @@
 // A lane for each thread, process or rank, with the hotspots of the chosen time below.
 import { useRef, useState } from "preact/hooks";
 import { useAnswer } from "../client";
-import { clamp, count, seconds } from "../format";
+import { amount, clamp, count, sentence } from "../format";
 import { Canvas, type Pen, pointIn, useSize } from "../parts/Canvas";
 import { ReportGrid, useReport } from "../parts/ReportGrid";
 import { Choice, Legend, Problem, Toolbar } from "../parts/small";
@@ -13,6 +13,7 @@ import {
   drawAxis,
   drawLoads,
   drawMarks,
+  loadText,
   peakLoad,
   Scale,
 } from "../parts/tracks";
@@ -32,6 +33,7 @@ import {
 } from "./lanes";
 
 const HEAD_HEIGHT = AXIS_HEIGHT + 40;
+const TALLEST_LANE = 48;
 const TRACK_HEIGHT = 26;
 const LABEL_WIDTH = 220;
 /** Lanes are asked for in pages, so that most scrolling needs no question. */
@@ -77,7 +79,7 @@ export function Timeline({ summary }: ViewProps) {
   const lanesTop = HEAD_HEIGHT + trackCount * TRACK_HEIGHT;
   const room = size.height - HEAD_HEIGHT;
   const fitting = Math.floor((size.height - lanesTop) / laneCount);
-  const laneHeight = clamp(fitting || 0, isHeatMap ? 3 : hasTasks ? 36 : 24, 48);
+  const laneHeight = clamp(fitting || 0, isHeatMap ? 3 : hasTasks ? 36 : 24, TALLEST_LANE);
   const width = Math.max(size.width - LABEL_WIDTH, 1);
   const scale = new Scale(span, width);
 
@@ -96,7 +98,9 @@ export function Timeline({ summary }: ViewProps) {
     mostLanes: LANES_PER_PAGE * (1 + Math.ceil(Math.max(inSight, 20) / LANES_PER_PAGE)),
   };
   const { answer, error, isCurrent } = useAnswer("timeline", size.width ? question : null);
-  const hotspots = useReport({ report: "hotspots", keys: ["function"] });
+  const hasWaits = summary.reports.some(({ name }) => name === "waits");
+  const below = (hasWaits && place.get("below")) || "hotspots";
+  const table = useReport({ report: below, keys: below === "waits" ? [] : ["function"] });
   const known = (isLive ? answer?.laneCount : answer?.lanes?.length) ?? 0;
   const tracks = answer?.tracks ?? [];
   if (known !== laneCount || tracks.length !== trackCount) setCounts([known, tracks.length]);
@@ -198,6 +202,17 @@ export function Timeline({ summary }: ViewProps) {
           ]}
           onChoose={(chosen) => go({ look: chosen })}
         />
+        {hasWaits && (
+          <Choice
+            label="Below"
+            value={below}
+            choices={[
+              ["hotspots", "hotspots"],
+              ["waits", "waits"],
+            ]}
+            onChoose={(chosen) => go({ below: chosen })}
+          />
+        )}
         <span class="grow" />
         <button
           type="button"
@@ -225,6 +240,7 @@ export function Timeline({ summary }: ViewProps) {
       <div
         class="timeline"
         ref={frame}
+        style={{ maxHeight: answer && `${lanesTop + Math.max(laneCount, 2) * TALLEST_LANE + 2}px` }}
         role="application"
         tabIndex={0}
         aria-label="Timeline. Plus and minus zoom, left and right pan, F filters to the time in sight."
@@ -237,7 +253,7 @@ export function Timeline({ summary }: ViewProps) {
             <div class="labels">
               <div class="head" style={{ height: `${HEAD_HEIGHT}px` }}>
                 <strong>{answer && count(answer.laneCount ?? 0, "lane")}</strong>
-                <span class="aside">{answer && `up to ${count(peakLoad(answer), "CPU")}`}</span>
+                <span class="aside">{answer && `up to ${loadText(peakLoad(answer))}`}</span>
               </div>
               {tracks.map((track, index) => (
                 <div
@@ -265,7 +281,7 @@ export function Timeline({ summary }: ViewProps) {
                     <span class="cut grow" data-tip={nameOf(lane)}>
                       {nameOf(lane).replace(/ \(TID: (\d+)\)$/, " $1")}
                     </span>
-                    <span class="aside">{seconds(lane.time)}</span>
+                    <span class="aside">{amount(lane.time)}</span>
                   </button>
                 ))}
             </div>
@@ -285,7 +301,7 @@ export function Timeline({ summary }: ViewProps) {
           <li>An arrow goes from a waker to the thread that it woke.</li>
         )}
       </Legend>
-      <ReportGrid label="Hotspots of the chosen time and lanes" reply={hotspots} />
+      <ReportGrid label={`${sentence(below)} of the chosen time and lanes`} reply={table} />
     </>
   );
 }

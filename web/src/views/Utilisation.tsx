@@ -8,7 +8,7 @@ const MOST_BARS = 17;
 
 const colourOf = (verdict: string) => `use-${verdict.toLowerCase()}`;
 
-export function Utilisation() {
+export function Utilisation({ figure }: { figure?: string }) {
   const { answer, isCurrent } = useAnswer("utilisation", usePlace().about);
   const levels = answer?.levels ?? [];
   const size = Math.max(Math.ceil((levels.length - 1) / (MOST_BARS - 1)), 1);
@@ -22,7 +22,7 @@ export function Utilisation() {
   return (
     <section class="card" aria-busy={!isCurrent}>
       <header>
-        <h2>CPU utilisation</h2>
+        <h2>CPU utilisation{figure && `: ${figure}`}</h2>
         <Legend entries={verdicts.map((verdict) => [colourOf(verdict), verdict])} />
       </header>
       <ol class="histogram">

@@ -1,8 +1,8 @@
 // The rows of the timeline: lanes, tracks, and the wake-ups between lanes.
-import { count, duration, fixed, seconds } from "../format";
+import { count, duration, seconds } from "../format";
 import { shortName } from "../names";
 import { fillFitting, type Pen } from "../parts/Canvas";
-import { ACTIVITIES, binAt, drawSteps, type Scale } from "../parts/tracks";
+import { ACTIVITIES, binAt, drawSteps, loadText, type Scale } from "../parts/tracks";
 import type { Lane, Stretch, Timeline, Track, Wait } from "../protocol";
 import { styled } from "../theme";
 
@@ -14,9 +14,10 @@ const MOST_ARROWS = 80;
 /** As in enum layer. */
 export const LAYERS: typeof ACTIVITIES = [
   ...ACTIVITIES,
-  ["preempted", "Ready, with no CPU"],
+
   ["contending", "At a lock or barrier"],
   ["waiting", "Waiting otherwise"],
+  ["preempted", "Ready with no CPU, on average"],
 ];
 
 type Band = [top: number, height: number];
@@ -146,16 +147,14 @@ function describeWait({ begin, end, object, function: waiter, holder, waker, isL
 
 export function describeLane(timeline: Timeline, lane: Lane, index: number, time: number) {
   const parts = sharesAt(lane, binAt(timeline, time)).flatMap((share, layer) =>
-    share
-      ? [`${LAYERS[layer]?.[1]}: about ${fixed(100 * share * (timeline.fullLoad ?? 1), 0)}%`]
-      : [],
+    share ? [`${LAYERS[layer]?.[1]}: about ${loadText(share * (timeline.fullLoad ?? 1))}`] : [],
   );
   const wait = timeline.waits?.find(
     (each) => each.lane === index && each.begin <= time && time <= each.end,
   );
   return [
     `At ${seconds(time)}`,
-    ...(parts.length ? parts : ["Not on a CPU"]),
+    ...(parts.length ? parts : ["No samples"]),
     ...(wait ? describeWait(wait) : []),
     ...describeStretches(lane.tasks, time, timeline.width),
   ];
