@@ -16,7 +16,9 @@ void arrangement_deinit(struct arrangement *arrangement)
 /* The event that stands in for CPU time, or NULL. */
 static const char *measure_of(const struct table *table)
 {
-    return table->view && !table->keeps_times ? table->view->profile->measure : NULL;
+    return table->view && table->view->profile && !table->keeps_times
+               ? table->view->profile->measure
+               : NULL;
 }
 
 void table_add_column(struct table *table, const char *title, int field, unsigned flags)
@@ -25,6 +27,8 @@ void table_add_column(struct table *table, const char *title, int field, unsigne
     if (words)
         title = arena_format(&table->titles, "%.*s%s%s", (int)(words - title), title,
                              measure_of(table), words + strlen("CPU Time"));
+    if (measure_of(table) && equal(title, "Total Time"))
+        title = arena_format(&table->titles, "Total %s", measure_of(table));
     if (table->is_for_reading || !(flags & COLUMN_TEXT_ONLY))
         vector_push(&table->columns, {title, field, flags});
 }

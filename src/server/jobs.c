@@ -124,5 +124,5 @@ struct error *list_project(const char *folder, json_t **listing)
     if (fseek(output, 0, SEEK_SET) == 0 && (*listing = json_loadf(output, 0, NULL)))
         return NULL;
     AUTO_FREE char *reason = end_of_output(messages);
-    return error_new("cannot list %s.\n%s", folder, reason);
+    return error_new("cannot list the folder '%s'.\n%s", folder, reason);
 }

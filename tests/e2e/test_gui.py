@@ -202,6 +202,10 @@ def test_the_page_in_a_browser(module_user, results, gui):
     shutil.copy(program, user.make_folder("unstripped"))
     user.run("strip", program)
     user.dwell("collect", "hotspots", "-r", "nameless", program, "0.3")
+    user.dwell("collect", "threading", "-r", "waited", user.build("waits.c"), "holders")
+    marks = user.build("marked.c", "-DOWN")
+    user.dwell("collect", "hotspots", "-r", "marks", marks)
+    user.dwell("collect-with", "runsa", "-k", "event-config=page-faults:sa=1", "-r", "faults", "ls")
     outcome = subprocess.run(
         ["node", PROJECT / "web/run.js", PROJECT / "web/drive/views.ts"],
         cwd=user.folder,

@@ -88,7 +88,7 @@ test("bottom-up works by the keyboard alone, groups, sorts and searches", async 
   await press("/", "w", "o", "r", "k", "e");
   await rowOf("worker").locator(".twisty").click();
   assertTime(
-    rowWith(await shownRows(page, "Bottom-up"), "Function", "parse")["CPU Time"],
+    rowWith(await shownRows(page, "Bottom-up"), "Thread", "parse")["CPU Time"],
     report("hotspots")[0]?.["CPU Time"],
   );
 });
@@ -193,6 +193,68 @@ test("a comparison has the report's change, and tells it from noise", async () =
   await press("ArrowDown");
   assert.match((await textOf(".flame [aria-live]")) ?? "", /Change .* ± /);
   await assertAccessible(page);
+});
+
+async function tipAt(share: number, row: string) {
+  const area = await page.locator(".time-area").boundingBox();
+  const label = await page.locator(".labels > *").filter({ hasText: row }).first().boundingBox();
+  assert(area && label);
+  await page.mouse.move(area.x + share * area.width, label.y + label.height / 2);
+  return (await textOf('[role="tooltip"]')) ?? "";
+}
+
+test("a threading result has findings, waits with holders, and who woke whom", async () => {
+  await open("result=waited");
+  const summary = report<{ findings: unknown[] }>("summary", "-r", "waited");
+  assert(summary.findings.length > 0);
+  assert((await page.locator(".remark:not(.shortfall)").count()) >= summary.findings.length);
+  await showView(page, "Waits");
+  const waits = report("waits", "-r", "waited");
+  assertRows(await shownRows(page, "Waits"), waits, "Holder", "Wait Time");
+  assert(
+    (await page.locator(".details .stack").last().textContent())?.includes(`${waits[0]?.Holder}`),
+  );
+  await assertAccessibleInBothThemes();
+  for (const title of ["Threads", "Concurrency", "Critical path"]) {
+    await showView(page, title);
+    const tips = await page
+      .locator('[role="columnheader"] > *')
+      .evaluateAll((all) => all.map((each) => [each.textContent, each.dataset.tip]));
+    assert(tips.length > 2);
+    for (const [heading, tip] of tips)
+      assert(!tip?.startsWith(`${heading}.`), `${heading} has no definition`);
+  }
+  await showView(page, "Timeline");
+  const [waiter] = report("waits", "-r", "waited", "--group-by=thread,sync-object");
+  const tips = [];
+  for (const share of [0.2, 0.35, 0.5, 0.65])
+    tips.push(await tipAt(share, /\d+(?=\)$)/.exec(`${waiter?.Thread}`)?.[0] ?? ""));
+  assert.match(tips.join(), new RegExp(`for ${waiter?.["Sync Object"]}.*Held by`));
+});
+
+test("the timeline has a program's tasks, frames and counters", async () => {
+  await open("result=marks&view=timeline");
+  const [counter] = report("counters", "-r", "marks");
+  assert.equal(
+    await textOf(".track:last-of-type"),
+    `${counter?.Counter}≤ ${counter?.["Greatest Value"]}`,
+  );
+  assert.equal(await page.locator(".track").filter({ hasText: "Frames of render" }).count(), 1);
+  const tips = [];
+  for (const share of [0.1, 0.2, 0.3]) tips.push(await tipAt(share, "a thread"));
+  assert.match(tips.join(), /parse: \d/);
+});
+
+test("an event can be the measure, and is then shown as a count", async () => {
+  await open("result=faults&view=bottom-up&group=module");
+  await page.getByLabel("Measure").selectOption("page-faults");
+  const [expected] = report("hotspots", "-r", "faults", "--event=page-faults", "--group-by=module");
+  assert.equal(
+    (await shownRows(page, "Bottom-up"))[0]?.["page-faults"],
+    `${expected?.["page-faults"]}`,
+  );
+  await showView(page, "Summary");
+  assert.doesNotMatch((await textOf(".hotspots")) ?? "", /NaN| s\b/);
 });
 
 test("a stripped module says why, and gets its names from a folder", async () => {

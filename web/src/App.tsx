@@ -143,7 +143,7 @@ export function App() {
   const { result } = place;
   const { summary, error } = useSummary(result);
   const event = summary?.events.find(({ name }) => name === place.scope.event);
-  setMeasure(event ? (event.isClock ? null : event.name) : summary?.measure);
+  setMeasure(event?.isClock ? null : (place.scope.event ?? summary?.measure));
   const groups = viewsOf(summary, !!result);
   const views = groups.flat();
   const view = views.find(({ name }) => name === place.view) ?? views[0] ?? PROJECT;

@@ -13,14 +13,13 @@ export function fixed(value: number, decimals: number) {
 export const seconds = (time: number) =>
   `${fixed(time, !time ? 0 : Math.abs(time) < 1000 ? 3 : 1)} s`;
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 4 });
+const quantity = (value: number) =>
+  Math.abs(value) < 1e7
+    ? fixed(value, Number.isInteger(value) ? 0 : 2)
+    : compact.format(value).replace("B", "G").replace("-", "−");
 /** Of whatever the samples measure. */
 export const amount = (value: number) =>
-  measure.isTime
-    ? seconds(value)
-    : compact
-        .format(Math.round(value * 1e9))
-        .replace("B", "G")
-        .replace("-", "−");
+  measure.isTime ? seconds(value) : quantity(Math.round(value * 1e9));
 export const percent = (value: number) => `${fixed(value, 1)}%`;
 export const percentOf = (part: number, whole: number) => (whole ? (100 * part) / whole : 0);
 export const signed = (text: string, value: number) => (value > 0 ? `+${text}` : text);
@@ -42,7 +41,7 @@ export function cellText(cell: Cell | undefined, kind: Kind, isName = false) {
   if (typeof cell !== "number" || isName) return `${cell ?? ""}`;
   if (kind === "amount") return amount(cell);
   if (kind === "time") return seconds(cell);
-  return kind === "percent" ? percent(cell) : fixed(cell, Number.isInteger(cell) ? 0 : 2);
+  return kind === "percent" ? percent(cell) : quantity(cell);
 }
 
 export const sentence = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);

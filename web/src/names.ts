@@ -24,3 +24,9 @@ export function splitName(name: string): [scope: string, base: string] {
 }
 
 export const shortName = (name: string) => splitName(name).join("");
+
+/** For a sentence that has names in it. */
+export function withShortNames(text: string): string {
+  const shorter = text.replace(/(?<=\w)<(?!…>)(?:<…>|[^<>])*>/g, "<…>");
+  return shorter === text ? text : withShortNames(shorter);
+}

@@ -71,12 +71,17 @@ interface Line {
 
 const isNumeric = ({ kind }: Column) => ["time", "amount", "percent", "number"].includes(kind);
 
-function widthOf(column: GridColumn, index: number) {
+function widthOf(column: GridColumn, index: number, rows: Row[]) {
   if (column.width) return column.width;
   if (!index && column.kind !== "address" && !isNumeric(column)) return "minmax(190px, 3fr)";
   if (column.hasBar) return "minmax(120px, 150px)";
-  const forHeading = 30 + 6.5 * headingOf(column.heading ?? column.title).length;
-  if (isNumeric(column) || column.kind === "address") return `${Math.max(forHeading, 84)}px`;
+  const forHeading = 28 + 6.1 * headingOf(column.heading ?? column.title).length;
+  if (isNumeric(column) || column.kind === "address") {
+    const lengths = rows
+      .slice(0, 200)
+      .map(({ cells }) => cellText(cells[column.title], column.kind).length);
+    return `${Math.max(forHeading, 84, 20 + 7.5 * Math.max(...lengths))}px`;
+  }
   return `minmax(${Math.max(forHeading, column.namesRow ? 120 : 100)}px, ${column.namesRow ? 2 : 1}fr)`;
 }
 
@@ -93,7 +98,7 @@ function showCell(row: Row, column: GridColumn, isFirst: boolean) {
         <Bar percent={cell} />
       </>
     ) : (
-      <span class={cell ? "" : "zero"}>{text}</span>
+      <span class={cell || column.key ? "" : "zero"}>{text}</span>
     );
   if (column.key === "function" || column.title === "Holder" || (isFirst && row.function))
     return <Name text={text} />;
@@ -228,6 +233,11 @@ export function Grid(props: Props) {
     actions[event.key]?.();
   };
 
+  const titles = columns.map(({ title, width }) => `${title} ${width}`).join();
+  const widths = useMemo(
+    () => columns.map((each, i) => widthOf(each, i, rows)).join(" "),
+    [titles, rows],
+  );
   const isTree = rows.some((row) => row.children || row.indent);
   const depths = inSight.map((line) => line.depth);
   const slide = clamp(Math.max(...depths) - MOST_INDENTS, 0, Math.min(...depths));
@@ -244,7 +254,7 @@ export function Grid(props: Props) {
         aria-busy={props.isBusy}
         aria-rowcount={lines.length + 1}
         aria-activedescendant={isCursorInSight ? `${prefix}-${cursor}` : undefined}
-        style={{ "--columns": columns.map(widthOf).join(" ") }}
+        style={{ "--columns": widths }}
         onScroll={(event) => setTop(event.currentTarget.scrollTop)}
         onKeyDown={onKeyDown}
       >

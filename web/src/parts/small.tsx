@@ -33,7 +33,13 @@ export function Icon({ path }: { path: string }) {
   );
 }
 
-export function Problem({ text }: { text: string | undefined }) {
+export function Problem({
+  text,
+  retry = forgetAnswers,
+}: {
+  text: string | undefined;
+  retry?: () => void;
+}) {
   if (!text) return null;
   const [what = "", ...advice] = text.split("\n");
   return (
@@ -41,7 +47,7 @@ export function Problem({ text }: { text: string | undefined }) {
       <strong>{sentence(what)}</strong>
       {advice.length > 0 && <p>{advice.join("\n")}</p>}
       {isLive && (
-        <button type="button" onClick={forgetAnswers}>
+        <button type="button" onClick={retry}>
           Try again
         </button>
       )}

@@ -75,6 +75,11 @@ export function BottomUp({ summary }: ViewProps) {
         <ReportGrid
           label="Bottom-up"
           reply={reply}
+          columnsOf={({ columns }) =>
+            columns.map((each, i) =>
+              i || each.kind === "address" ? each : { ...each, kind: "text" },
+            )
+          }
           rowsOf={(table, question) => groupRows(table, question, table.total)}
         />
       </div>

@@ -1,18 +1,18 @@
 // What the result comes to, in plain words.
 import { fixed, percent } from "../format";
 import { measure } from "../measure";
-import { shortName } from "../names";
+import { shortName, withShortNames } from "../names";
 import { useOwnCaller } from "../parts/Details";
 import { naming, usePlace } from "../place";
-import { tableRows } from "../rows";
-import { metricOf, type ViewProps } from "./common";
+
+import { metricOf, topHotspots, type ViewProps } from "./common";
 
 const NOTABLE_PERCENT = 10;
 
 function TopHotspot({ summary }: ViewProps) {
   const place = usePlace();
-  const [top] = tableRows(summary.hotspots);
-  const share = Number(top?.cells["% of CPU Time(%)"]);
+  const [top] = topHotspots(summary);
+  const share = top?.share ?? 0;
   const caller = useOwnCaller(top?.function);
   if (!top?.function) return null;
   const name = shortName(top.function.label);
@@ -71,8 +71,8 @@ export function Findings({ summary, isFiltered }: ViewProps & { isFiltered: bool
       {!summary.findings.length && <TopHotspot summary={summary} />}
       {findings.map(({ text, details }) => (
         <div class="remark" key={text}>
-          <p>{text}</p>
-          {details && <p class="lines aside">{details}</p>}
+          <p>{withShortNames(text)}</p>
+          {details && <p class="lines aside">{withShortNames(details)}</p>}
         </div>
       ))}
       {summary.findings.length > 0 && <TopHotspot summary={summary} />}

@@ -127,7 +127,7 @@ export function Project() {
       <h1>
         Project <span class="aside">{start.project === "." ? "" : start.project}</span>
       </h1>
-      <Problem text={error} />
+      <Problem text={error} retry={refresh} />
       <section class="card results" aria-label="Results" tabIndex={0}>
         {results?.length === 0 ? (
           <p class="aside">There is no result in this folder yet. Collect one below.</p>

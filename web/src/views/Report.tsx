@@ -2,7 +2,7 @@
 import { useState } from "preact/hooks";
 import { describeColumn, headingOf } from "../definitions";
 import { cellText, percentOf, sentence } from "../format";
-import { shortName } from "../names";
+import { shortName, withShortNames } from "../names";
 import { Breakdown, legendOf, partsAmong } from "../parts/Breakdown";
 import type { GridColumn, Row } from "../parts/Grid";
 import { ColumnMenu, ReportGrid, selectFunction, useReport } from "../parts/ReportGrid";
@@ -41,10 +41,10 @@ function columnsOf(table: Table, chosen: string[]): GridColumn[] {
   const titles = parts.length ? parts.map(([, title]) => title) : [main.title];
   const sizeOf = ({ cells }: Row) =>
     titles.reduce((sum, title) => sum + (Number(cells[title]) || 0), 0);
-  const whole = tableRows(table).reduce(
-    (most, row) => Math.max(most, sizeOf(row)),
-    main.kind === "percent" ? 100 : 0,
-  );
+  const whole =
+    main.kind === "percent"
+      ? 100
+      : tableRows(table).reduce((most, row) => Math.max(most, sizeOf(row)), 0);
   const picture: GridColumn = parts.length
     ? {
         title: "Breakdown",
@@ -71,7 +71,13 @@ function RowDetails({ row, columns }: { row: Row | undefined; columns: Column[] 
     place.link({ view: "source", ...naming({ label, module }) });
   return (
     <aside class="details" aria-label="The chosen row" tabIndex={0}>
-      {row && <h2>{shortName(`${row.name ?? ""}`) || "This row"}</h2>}
+      {row && (
+        <h2>
+          {typeof row.name === "string"
+            ? shortName(row.name)
+            : `${columns[0]?.title} ${columns[0] && textOf(columns[0])}`}
+        </h2>
+      )}
       <dl class="pairs halved">
         {columns
           .slice(1)
@@ -85,7 +91,11 @@ function RowDetails({ row, columns }: { row: Row | undefined; columns: Column[] 
                 {headingOf(column.title)}
               </dt>,
               <dd key="d" data-tip={text}>
-                {isFunction ? <a href={link(text)}>{shortName(text)}</a> : shortName(text)}
+                {isFunction ? (
+                  <a href={link(text)}>{shortName(text)}</a>
+                ) : (
+                  `${row?.rough?.includes(column.title) ? "~" : ""}${withShortNames(text)}`
+                )}
               </dd>,
             ];
           })}
@@ -157,7 +167,7 @@ export function Report({ summary, report }: ViewProps & { report: ReportType }) 
         {parts.length > 0 && <Legend entries={legendOf(parts)} />}
         {table && table.notes.length > 0 && !table.notes.join().includes(CALLED_BY) && (
           <p class="notes" tabIndex={0}>
-            {table.notes.join("\n")}
+            {withShortNames(table.notes.join("\n"))}
           </p>
         )}
       </div>

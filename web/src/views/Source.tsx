@@ -16,7 +16,7 @@ const FILE = "Source File Path";
 const timeOf = (row: Row) => Number(row.cells["Total Time"] ?? 0);
 const sum = (rows: Row[], title: string) =>
   rows.reduce((time, row) => time + Number(row.cells[title] ?? 0), 0);
-const widthOfCode = (letters: number) => `${16 + 7.3 * Math.min(letters, 200)}px`;
+const widthOfCode = (letters: number) => `${24 + 7.3 * Math.min(letters, 200)}px`;
 const lineOf = (row: Row | undefined) => `${row?.cells[FILE]}:${row?.cells["Source Line"]}`;
 const hottest = (rows: Row[]) =>
   rows.reduce<Row | undefined>(
@@ -104,7 +104,7 @@ function Listings({ name }: { name: FunctionName }) {
   const times = (rows: Row[]) =>
     heatColumns(rows, hasCalls(rows) ? ["CPU Time", "Total Time"] : ["CPU Time"]);
   const lineColumn: GridColumn = {
-    ...{ title: "Source Line", heading: "Line", kind: "number", width: "52px" },
+    ...{ title: "Source Line", heading: "Line", kind: "number", width: "60px" },
     show: ({ cells }) => (
       <span class="aside" data-tip={`${fileName(`${cells[FILE]}`)}:${cells["Source Line"]}`}>
         {typeof cells["Source Line"] === "number" && cells["Source Line"]}

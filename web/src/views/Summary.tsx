@@ -9,8 +9,8 @@ import { useOwnCaller } from "../parts/Details";
 import { Bar, Command, Legend, Name, Problem } from "../parts/small";
 import { naming, usePlace } from "../place";
 import type { FunctionName, Metric, Remark, Summary as Whole } from "../protocol";
-import { tableRows } from "../rows";
-import { metricOf, type ViewProps } from "./common";
+
+import { metricOf, topHotspots, type ViewProps } from "./common";
 import { Findings } from "./Findings";
 import { Utilisation } from "./Utilisation";
 
@@ -97,7 +97,6 @@ function OwnCaller({ name }: { name: FunctionName | undefined }) {
 }
 
 function Hotspots({ summary }: ViewProps) {
-  const main = summary.hotspots.columns[2];
   const place = usePlace();
   return (
     <section class="card">
@@ -120,8 +119,8 @@ function Hotspots({ summary }: ViewProps) {
           </tr>
         </thead>
         <tbody>
-          {tableRows(summary.hotspots).map((row) => {
-            const share = Number(row.cells["% of CPU Time(%)"]);
+          {topHotspots(summary).map((row) => {
+            const { share } = row;
             return (
               <tr key={row.id}>
                 <th scope="row">
@@ -136,10 +135,10 @@ function Hotspots({ summary }: ViewProps) {
                 <td>
                   <OwnCaller name={row.cells.Module === null ? undefined : row.function} />
                 </td>
-                <td class="aside cut">{row.cells.Module}</td>
-                <td class="number">
-                  {cellText(row.cells[main?.title ?? ""], main?.kind ?? "time")}
+                <td class="aside cut" data-tip={row.cells.Module}>
+                  {row.cells.Module}
                 </td>
+                <td class="number">{row.figure}</td>
                 <td>
                   <span class="inline">
                     <span class="figure">{percent(share)}</span>

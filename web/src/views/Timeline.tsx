@@ -93,7 +93,7 @@ export function Timeline({ summary }: ViewProps) {
   const question = {
     ...{ results, scope: { ...scope, filters: scope.filters.filter((each) => !isChoice(each)) } },
     ...{ key, byTime: !!place.get("order"), from: span[0], to: span[1] },
-    bins: 100 * Math.ceil(width / (isHeatMap ? 400 : 200)),
+    bins: (isHeatMap ? 30 : 100) * Math.ceil(width / 200),
     firstLane: first - (first % LANES_PER_PAGE),
     mostLanes: LANES_PER_PAGE * (1 + Math.ceil(Math.max(inSight, 20) / LANES_PER_PAGE)),
   };

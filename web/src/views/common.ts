@@ -1,4 +1,6 @@
+import { cellText } from "../format";
 import { isLive, type Report, type Summary, start } from "../protocol";
+import { tableRows } from "../rows";
 
 export interface ViewProps {
   /** Of the whole result, whatever the filters are. */
@@ -20,4 +22,14 @@ export function groupings(summary: Summary, report?: Report): [string, string][]
       ({ name, isOfWait }) => (!isOfWait || report?.takesWaitKeys) && (isLive || isStored(name)),
     )
     .map(({ name, title }) => [name, title]);
+}
+
+/** Their titles name the measure, so the figures go by their places. */
+export function topHotspots({ hotspots }: Summary) {
+  const [, , main, share] = hotspots.columns;
+  return tableRows(hotspots).map((row) => ({
+    ...row,
+    figure: cellText(row.cells[main?.title ?? ""], main?.kind ?? "time"),
+    share: Number(row.cells[share?.title ?? ""]),
+  }));
 }

@@ -160,7 +160,8 @@ export function describeLane(timeline: Timeline, lane: Lane, index: number, time
   ];
 }
 
-export const valueText = (value: number) => `${Number(value.toPrecision(6))}`;
+export const valueText = (value: number) =>
+  `${Number(value.toPrecision(Number.isInteger(value) ? 15 : 4))}`;
 
 export function describeTrack(timeline: Timeline, track: Track, time: number) {
   const value = track.values?.[binAt(timeline, time)] ?? null;
