@@ -136,7 +136,7 @@ static void check_top_down(struct output *output)
                       ? NULL
                       : error_new("Dwell knows no top-down events for this processor, so it "
                                   "shows IPC, and stall and miss rates."),
-                  has_top_down ? processor->name : "");
+                  processor && has_top_down ? processor->name : "");
 }
 
 static void check_counters(struct output *output)

@@ -203,7 +203,7 @@ static struct error *open_counters(struct perf_events *events, pid_t thread,
     bool starts_now = is_attached(events) && !events->request->starts_paused;
     size_t next = 0;
     vector_for (ring, &events->rings)
-        if (ring->kind == RING_EVENTS)
+        if (ring->kind == RING_EVENTS && next < timers->count)
             TRY(counters_open(&events->counters,
                               (struct counter_place){thread, ring->cpu, ring->descriptor,
                                                      (int)timers->items[next++], starts_now}));

@@ -73,7 +73,7 @@ uint32_t recorded_kernel_location(struct recorded_kernel *kernel, bool is_runnin
     /* A precise sample may have the user's address, and the mode of the kernel just entered. */
     if (kernel->anchor_address >> 63 && !(runtime_address >> 63))
         return stack_tree_location(tree, tree->unknown, 0);
-    if (is_running && kernel->anchor_address && !kernel->was_compared)
+    if (is_running && kernel->anchor_name && kernel->anchor_address && !kernel->was_compared)
         compare(kernel, &tree->kernel_symbols);
     const struct kernel_symbol *symbol =
         kernel->has_names

@@ -74,7 +74,7 @@ static void add_build_id(struct perf_header *header, struct bytes record)
 static void read_build_ids(struct perf_header *header, struct cursor *in)
 {
     while (cursor_remaining(in) > sizeof(struct perf_event_header)) {
-        size_t size = perf_record_head((struct bytes){in->at, 0}).size;
+        size_t size = perf_record_head((struct bytes){in->at, cursor_remaining(in)}).size;
         add_build_id(header, cursor_take(in, MAX(size, sizeof(struct perf_event_header))));
     }
 }

@@ -4,6 +4,7 @@
 #include <linux/perf_event.h>
 
 #include "base/buffer.h"
+#include "base/cursor.h"
 #include "base/error.h"
 #include "base/intern.h"
 
@@ -57,6 +58,7 @@ struct bytes perf_header_build_id(struct perf_header *header, const char *path);
 static inline struct perf_event_header perf_record_head(struct bytes record)
 {
     struct perf_event_header head;
-    memcpy(&head, record.data, sizeof head);
+    struct cursor in = cursor_over(record);
+    cursor_read(&in, &head, sizeof head);
     return head;
 }

@@ -299,9 +299,9 @@ struct error *perf_import(const struct import_request *request, char **result, u
     struct import import = {
         .request = request,
         .name = equal(request->path, "-") ? "standard input" : request->path,
-        .stream = {&import.header, deliver, &import},
+        .stream = {&import.header, deliver, .context = &import},
         .finder = {.plan = request->plan},
-        .replay = {&import.pipeline, &import.header},
+        .replay = {.pipeline = &import.pipeline, .header = &import.header},
         .is_whole = true,
     };
     struct error *error = keep_private(request->path, *result) ?: run(&import, *result);

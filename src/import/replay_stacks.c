@@ -4,7 +4,7 @@
 #include "import/replay.h"
 
 #define WORD sizeof(uint64_t)
-#define USUAL_LONGEST_CHAIN 127
+#define USUAL_LONGEST_CHAIN 127u
 #define FEWEST_BRANCH_REGISTERS 16
 
 struct chain_parts {

@@ -284,7 +284,8 @@ static string_vector split_list(const char *list)
     for (char *at = marked; *at; at++) {
         in_slashes ^= *at == '/';
         in_braces = *at == '{' || (in_braces && *at != '}');
-        *at = *at == ',' && !in_slashes && !in_braces ? '\n' : *at;
+        if (*at == ',' && !in_slashes && !in_braces)
+            *at = '\n';
     }
     return text_split(marked, "\r\n");
 }

@@ -64,8 +64,7 @@ struct profile_events profile_events(const struct profile *profile)
 {
     struct profile_events events = {0};
     CLEANUP(map_deinit) struct map by_name = {0};
-    series_for(const struct event_count_row, row, &profile->series[SERIES_EVENT_COUNTS])
-    {
+    series_for (const struct event_count_row, row, &profile->series[SERIES_EVENT_COUNTS]) {
         struct event_count_row *sums = &event_named(profile, &events, &by_name, row->event)->sums;
         sums->flags |= row->flags;
         sums->count += row->count;
@@ -73,8 +72,7 @@ struct profile_events profile_events(const struct profile *profile)
         sums->running_time += row->running_time;
         sums->lost_samples += row->lost_samples;
     }
-    series_for(const struct event_sample_row, row, &profile->series[SERIES_EVENT_SAMPLES])
-    {
+    series_for (const struct event_sample_row, row, &profile->series[SERIES_EVENT_SAMPLES]) {
         struct profile_event *event = event_named(profile, &events, &by_name, row->event);
         event->samples++;
         event->recorded_weight += row->weight;
@@ -175,8 +173,7 @@ struct profile profile_of_event(const struct profile *whole, const struct profil
     profile.measure = event->sums.flags & EVENT_IS_CLOCK ? NULL : event->name;
     AUTO_VECTOR VECTOR(struct event_sample_row) excesses = {0};
     uint64_t recorded = 0, placed = 0; /* rounding the running sum keeps the total exact */
-    series_for(const struct event_sample_row, each, &whole->series[SERIES_EVENT_SAMPLES])
-    {
+    series_for (const struct event_sample_row, each, &whole->series[SERIES_EVENT_SAMPLES]) {
         if (each->event != event->sums.event)
             continue;
         struct event_sample_row row = *each;
@@ -239,7 +236,7 @@ bool profile_is_imported(const struct profile *profile)
 
 static int fitness(const struct profile_event *event)
 {
-    return event->samples ? 1 + (event->sums.flags & EVENT_IS_CLOCK) : 0;
+    return event->samples ? 1 + !!(event->sums.flags & EVENT_IS_CLOCK) : 0;
 }
 
 void profile_choose_measure(struct profile *profile)

@@ -27,7 +27,7 @@ double event_running_share(const struct profile_event *event);
 double event_sample_weight(const struct profile_event *event);
 
 /* A copy that shares all but the sample columns, which are the event's. */
-struct profile profile_of_event(const struct profile *profile, const struct profile_event *event);
+struct profile profile_of_event(const struct profile *whole, const struct profile_event *event);
 /* Frees what such a copy does not share. */
 void profile_samples_deinit(struct profile *profile);
 /* Makes the profile itself measure by the event of that name. */

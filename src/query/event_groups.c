@@ -36,7 +36,8 @@ static int by_most_events(const void *a, const void *b, void *context)
 void event_groups_init(struct event_groups *groups, const struct view *view,
                        const struct key_list *keys)
 {
-    *groups = (struct event_groups){profile_events(view->profile), .finder = {view, *keys}};
+    *groups = (struct event_groups){profile_events(view->profile),
+                                    .finder = {.view = view, .keys = *keys}};
     /* An event that is only counted says nothing of where. */
     for (size_t i = 0; i < groups->events.count; i++)
         if (!keys->count || !(groups->events.items[i].sums.flags & EVENT_IS_UNSAMPLED))

@@ -8,14 +8,13 @@ struct traffic_sums sum_traffic(const struct profile *profile, uint64_t start, u
 {
     struct traffic_sums sums = {0};
     CLEANUP(intern_table_deinit) struct intern_table known = {0};
-    series_for(const struct traffic_row, row, &profile->series[SERIES_TRAFFIC])
-    {
+    series_for (const struct traffic_row, row, &profile->series[SERIES_TRAFFIC]) {
         uint64_t from = MAX(subtract_or_zero(row->time, row->duration), start);
         for (uint64_t bin = (from - start) / width; bin < bin_count && from < row->time; bin++) {
             uint64_t to = MIN(row->time, start + (bin + 1) * width);
             uint64_t key[] = {bin, row->host, row->socket};
             uint32_t index = intern(&known, key, sizeof key);
-            if (index == sums.count)
+            if (index >= sums.count)
                 vector_push(&sums, {.time = bin, .host = row->host, .socket = row->socket});
             double share = share_of(to - from, row->duration);
             sums.items[index].duration += to - from;
