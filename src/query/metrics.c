@@ -110,13 +110,12 @@ struct evaluation {
     size_t input_count;
 };
 
-/* One that never had a counter, or that a foreign recording has no sample of, is not known to be 0.
- */
+/* An event that the processor or a hypervisor lacks may open all the same, and stay at 0. */
 static bool is_usable(const struct metric_source *source, const struct profile_event *event)
 {
     if (event->sums.flags & EVENT_IS_UNSAMPLED && !source->is_whole)
         return false;
-    return event->sums.flags & EVENT_IS_COUNTED ? event->sums.running_time : event->samples;
+    return event->total;
 }
 
 static uint32_t event_for(const struct evaluation *work, const char *word)

@@ -114,6 +114,12 @@ def test_functions_get_their_own_shares_with_advice_or_a_doubt(user):
     assert float(hottest["Microarchitecture Usage:CPI Rate"]) == 1.25
 
 
+def test_an_event_that_never_counted_gives_no_figure(user):
+    counts = {"CPU_CYCLES": 1000, "STALL_FRONTEND": 0, "STALL_BACKEND": 350}
+    summary = summary_of(user, "0x00000000413fd0c1", counts)
+    assert summary["backend_bound"] == 0.35 and "frontend_bound" not in summary
+
+
 def test_other_processors_get_rates_and_no_shares(user):
     counts = {"cycles": 2000, "instructions": 1000, "branches": 200, "branch-misses": 10}
     summary = summary_of(user, "AuthenticAMD,25,1,1", counts)
