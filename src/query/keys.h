@@ -46,9 +46,9 @@ enum key_id {
 struct group_key {
     const char *name, *title;
     bool is_of_thread;
-    unsigned details;  /* other keys that this one settles, and that its rows show */
     bool is_of_wait;   /* it means nothing for a sample, and matches none */
     bool is_of_access; /* the same */
+    unsigned details;  /* other keys that this one settles, and that its rows show */
 };
 
 extern const struct group_key group_keys[KEY_COUNT];
