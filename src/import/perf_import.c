@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <sys/mman.h>
 
 #include "base/clock.h"
 #include "base/text.h"
@@ -18,6 +19,7 @@
 #define MAGIC_SIZE 8
 #define PIPE_HEADER_SIZE 16
 #define PIECE_SIZE MIB
+#define RESIDENT_SIZE (64 * MIB)
 #define RECORDS_PER_FLUSH 65536
 
 struct import {
@@ -100,6 +102,18 @@ static void deliver(void *context, uint32_t event, uint64_t time, struct bytes r
         flush(import, NULL);
 }
 
+static void feed_file(struct import *import, struct bytes records)
+{
+    for (struct cursor in = cursor_over(records); cursor_remaining(&in);) {
+        perf_stream_feed(&import->stream,
+                         cursor_take(&in, MIN(cursor_remaining(&in), RESIDENT_SIZE)), true);
+        /* Pages that were read would count as memory in use. Those needed again come back. */
+        vector_for (file, &import->files)
+            madvise((void *)file->bytes.data, file->bytes.size, MADV_DONTNEED);
+    }
+    import->is_whole &= perf_stream_end_file(&import->stream);
+}
+
 static struct error *read_mapped(struct import *import, struct bytes file)
 {
     bool is_piped;
@@ -114,8 +128,7 @@ static struct error *read_mapped(struct import *import, struct bytes file)
         error_destroy(error);
         return worded;
     }
-    perf_stream_feed(&import->stream, records, true);
-    import->is_whole &= perf_stream_end_file(&import->stream);
+    feed_file(import, records);
     return NULL;
 }
 
@@ -141,10 +154,8 @@ static struct error *read_files(struct import *import)
     }
     import->stream.ignores_rounds = import->files.count > 1;
     TRY(read_mapped(import, import->files.items[0].bytes));
-    for (size_t i = 1; i < import->files.count; i++) {
-        perf_stream_feed(&import->stream, import->files.items[i].bytes, true);
-        import->is_whole &= perf_stream_end_file(&import->stream);
-    }
+    for (size_t i = 1; i < import->files.count; i++)
+        feed_file(import, import->files.items[i].bytes);
     return NULL;
 }
 

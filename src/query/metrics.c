@@ -211,7 +211,10 @@ struct value metric_value(const struct metric_source *source, struct core_kind *
 {
     struct evaluation work = {source, core, tallies, .shaken = NONE};
     double value = evaluate(&work, type->name), variance = 0;
-    if (isnan(value))
+    bool has_evidence = source->is_whole;
+    for (size_t i = 0; i < work.input_count; i++)
+        has_evidence |= tallies[work.inputs[i]].samples > 0;
+    if (isnan(value) || !has_evidence)
         return UNKNOWN_VALUE;
     for (size_t i = 0; i < work.input_count; i++) {
         work.shaken = work.inputs[i];

@@ -3,6 +3,8 @@
 #include "report/columns.h"
 #include "report/event_reports.h"
 
+#define EVENTS_ON_A_SCREEN 3
+
 enum event_field {
     EVENT_COUNT,
     EVENT_SAMPLES,
@@ -103,6 +105,8 @@ struct error *build_hw_events(struct table *table, const struct report_request *
     bool has_unsampled = false;
     vector_for (event, &rows->groups.events)
         has_unsampled |= event->sums.flags & EVENT_IS_UNSAMPLED;
+    if (is_narrow && request->is_brief && rows->groups.events.count > EVENTS_ON_A_SCREEN)
+        vector_push(&table->notes, string_copy("For events that do not fit: --column NAME"));
     if (has_unsampled)
         vector_push(&table->notes,
                     string_copy("Events that were only counted are in the summary."));

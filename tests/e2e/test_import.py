@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 from collections import Counter
+from pathlib import Path
 
 import pytest
 from perf_data import BRANCHES, SHARED, PerfData, event_counts, import_file
@@ -225,6 +226,17 @@ def test_a_rebuilt_binary_is_not_taken_for_the_one_that_ran(user, program, optio
     user.build("two_callers.c", name="app")
     assert "parse" not in import_file(user, "perf.data").stacks().names()
     assert_known_shares(import_file(user, "perf.data", "--search-dir", "kept"))
+
+
+@needs_perf
+@pytest.mark.release_only
+@pytest.mark.skipif(not shutil.which("node"), reason="node is not installed")
+def test_generated_code_is_named_from_its_perf_map(user):
+    script = "function hot() { let s = 0; for (let i = 0; i < 2e8; i++) s += i; } hot()"
+    ran = user.run(*RECORD, "node", "--perf-basic-prof", "-p", f"{script}; process.pid")
+    result = import_file(user, "perf.data")
+    Path(f"/tmp/perf-{int(ran.stdout)}.map").unlink()
+    assert "hot" in result.times().most_common()[0][0]
 
 
 @needs_perf
