@@ -124,11 +124,19 @@ static void spend_in(struct trace *trace, uint32_t call, uint64_t length)
 static void write_calls(struct trace *trace, const struct track *track, uint64_t *cpu_time)
 {
     /* A timer is never quite punctual, and each gap would end every open call. */
-    uint64_t widest_closed_gap = trace->view->profile->facts.interval / MICROSECOND;
+    const struct profile *profile = trace->view->profile;
+    uint64_t widest_closed_gap =
+        (profile->measure ? MILLISECOND : profile->facts.interval) / MICROSECOND;
     vector_for (entry, &track->entries) {
         struct track_sample sample = track_sample(trace->view, *entry);
         uint64_t length = (*cpu_time + sample.weight) / MICROSECOND - *cpu_time / MICROSECOND;
         *cpu_time += sample.weight;
+        /* An event has no length, so its sample is drawn back to the one before, if that is near.
+         */
+        if (profile->measure) {
+            uint64_t gap = subtract_or_zero(sample.time / MICROSECOND, trace->now);
+            length = gap && gap <= 2 * widest_closed_gap ? gap : 1;
+        }
         if (!length)
             continue;
         uint64_t start = subtract_or_zero(sample.time / MICROSECOND, length);
@@ -163,9 +171,6 @@ static void write_tracks(struct trace *trace)
 
 struct error *export_trace(struct output *output, const struct view *view)
 {
-    if (view->profile->measure)
-        return error_new("a trace needs CPU time, and this measures %s.\nUse: dwell export firefox",
-                         view->profile->measure);
     const struct run_facts *facts = &view->profile->facts;
     AUTO_FREE struct slice_texts *texts = allocate(view->functions.count, sizeof *texts);
     struct trace trace = {
