@@ -139,24 +139,49 @@ bool plt_entry_at(const struct elf_file *file, const struct symbol_table *symbol
 struct transfer {
     size_t length;
     uint64_t target; /* of a direct jump or branch; else 0 */
-    bool is_conditional, is_landing;
+    bool is_conditional, is_landing, returns;
+    bool is_computed; /* a jump to anywhere */
 };
 
 static struct transfer transfer_of(uint16_t machine, uint64_t address, struct bytes code)
 {
     if (machine == EM_AARCH64) {
         struct a64_instruction a64 = a64_decode(code);
-        return (struct transfer){A64_SIZE,
-                                 a64_jumps_directly(&a64) ? address + (uint64_t)a64.immediate : 0,
-                                 a64.kind == A64_BRANCH, a64_is_landing(&a64)};
+        bool jumps = a64_jumps_directly(&a64);
+        return (struct transfer){.length = A64_SIZE,
+                                 .target = jumps ? address + (uint64_t)a64.immediate : 0,
+                                 .is_conditional = a64.kind == A64_BRANCH,
+                                 .is_landing = a64_is_landing(&a64),
+                                 .returns = a64.kind == A64_RETURN,
+                                 .is_computed = a64.kind == A64_JUMP && !jumps};
     }
     struct x86_instruction x86;
     if (machine != EM_X86_64 || !x86_decode(code, &x86))
         return (struct transfer){.length = 1};
     bool is_conditional = x86_is_conditional_jump(&x86);
     bool jumps = is_conditional || x86.opcode == 0xe9 || x86.opcode == 0xeb;
-    return (struct transfer){x86.length, jumps ? address + x86.length + (uint64_t)x86.immediate : 0,
-                             is_conditional, x86.opcode == ENDBR64};
+    return (struct transfer){.length = x86.length,
+                             .target = jumps ? address + x86.length + (uint64_t)x86.immediate : 0,
+                             .is_conditional = is_conditional,
+                             .is_landing = x86.opcode == ENDBR64,
+                             .returns = x86.opcode == 0xc3,
+                             .is_computed = x86.opcode == 0xff && (x86.reg & 7) == 4};
+}
+
+uint64_t end_of_reach(const struct elf_file *file, struct address_range range)
+{
+    for (uint64_t at = range.start, furthest = 0; at < range.end;) {
+        struct bytes code = elf_file_bytes_at(file, at);
+        struct transfer transfer = transfer_of(file->header.e_machine, at, code);
+        at += transfer.length;
+        if (transfer.target < range.end)
+            furthest = MAX(furthest, transfer.target);
+        if (transfer.is_computed || !code.size)
+            break;
+        if (at > furthest && (transfer.returns || (transfer.target && !transfer.is_conditional)))
+            return MIN(at, range.end);
+    }
+    return range.end;
 }
 
 uint64_t stub_target(const struct elf_file *file, uint64_t address)

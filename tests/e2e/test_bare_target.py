@@ -116,6 +116,7 @@ def test_packing_says_why_it_found_nothing_and_overwrites_no_binary(user):
 def test_a_musl_program_has_whole_stacks(user, flags):
     result = user.profile("threads.c", *flags, compiler="musl-gcc", arguments=[2, 0.05, 0])
     assert result.stacks().share("work") > 0.9 and result.summary()["whole_stack_share"] > 0.97
+    assert "memset" not in {stack[0] for stack in result.stacks()}, "it has no size, before __clone"
     result = user.profile("two_callers.c", *flags, compiler="musl-gcc", arguments=[0.3])
     assert result.stacks().share("_start") > 0.9
 

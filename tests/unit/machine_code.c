@@ -50,12 +50,6 @@ static bool draft_to_return(const struct elf_file *file, uint64_t address, struc
     return code_draft_rule(file, address, false, draft);
 }
 
-static bool draft_for_caller(const struct elf_file *file, uint64_t address,
-                             struct rule_draft *draft)
-{
-    return code_follows_call(file, address) && code_draft_rule_from_start(file, address, draft);
-}
-
 static void compare_with_tables(bool (*draft)(const struct elf_file *, uint64_t,
                                               struct rule_draft *),
                                 size_t least)
@@ -92,7 +86,16 @@ TEST(rules_read_from_code_agree_with_the_tables)
     compare_with_tables(draft_to_return, 10000);
 }
 
+/* On AArch64 these rules go by the frame pointer, and the tables do not. */
+#if defined(__x86_64__)
+static bool draft_for_caller(const struct elf_file *file, uint64_t address,
+                             struct rule_draft *draft)
+{
+    return code_follows_call(file, address) && code_draft_rule_from_start(file, address, draft);
+}
+
 TEST(rules_read_from_the_start_of_a_function_agree_with_the_tables)
 {
     compare_with_tables(draft_for_caller, 500);
 }
+#endif
