@@ -107,7 +107,7 @@ void say_what_was_collected(const struct collect_outcome *outcome)
             result);
     else
         say("%s is complete, with %" PRIu64 " sample%s and %" PRIu64
-            " lost. %s Read it: dwell report summary -r %s",
+            " lost. %s%s Read it: dwell report summary -r %s",
             result, outcome->samples, plural(outcome->samples), outcome->lost_samples, quality,
-            result);
+            notices.text.count ? " Mind the notice above." : "", result);
 }

@@ -118,7 +118,15 @@ struct function_extent symbol_index_extent(struct symbol_index *index, uint64_t 
        of a signal trampoline starts a byte early. */
     struct symbol_group label = symbols_before(
         &index->table.sizeless, is_entry ? MIN(extent.range.start + 1, address) : address);
-    if (label.count && label.items->address >= extent.range.start) {
+    bool is_labelled = label.count && label.items->address >= extent.range.start;
+    /* In a stripped file, other assembly may follow whose names are gone. */
+    if (is_labelled && !is_entry && binary && !index->table.has_locals) {
+        uint64_t end =
+            end_of_reach(binary, (struct address_range){label.items->address, extent.range.end});
+        is_labelled = address < end;
+        *(is_labelled ? &extent.range.end : &extent.range.start) = end;
+    }
+    if (is_labelled) {
         extent.symbols = label;
         extent.range.start = label.items->address;
     } else if (index->is_vdso && binary) {
