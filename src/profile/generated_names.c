@@ -134,6 +134,15 @@ static uint32_t node_at(struct labelling *work, uint32_t leaf, uint64_t time)
     return version.id;
 }
 
+static void label_rows(struct labelling *work, const struct series_type *type, u64_vector *cells)
+{
+    for (size_t row = 0; row < cells->count; row += type->field_count)
+        for (size_t field = 1; field < type->field_count; field++)
+            if (role_of(type, field) == ROLE_NODE && cells->items[row + field] != NONE)
+                cells->items[row + field] =
+                    node_at(work, (uint32_t)cells->items[row + field], cells->items[row]);
+}
+
 void label_generated_code(struct recording *recording)
 {
     if (!recording->symbols.count)
@@ -147,6 +156,8 @@ void label_generated_code(struct recording *recording)
     match_symbols(&work);
     vector_for (sample, &recording->samples)
         sample->node = node_at(&work, sample->node, sample->time);
+    for (size_t id = 0; id < SERIES_COUNT; id++)
+        label_rows(&work, &series_types[id], &recording->series[id]);
 
     for (size_t i = 0; i < location_count; i++)
         vector_deinit(&work.symbols_of[i]);
