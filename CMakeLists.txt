@@ -4,6 +4,7 @@ project(dwell VERSION 0.1.0 LANGUAGES C)
 option(DWELL_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 set(DWELL_OUTPUT "" CACHE PATH "Where the programs go, if not into the build tree")
 option(DWELL_STRICT "Treat warnings as errors" OFF)
+option(DWELL_PLAIN_ANALYZER "Do not optimize what only reads results, which builds sooner" OFF)
 option(DWELL_TESTS "Build the unit tests" OFF)
 
 set(CMAKE_C_STANDARD 11)
@@ -117,6 +118,9 @@ file(GLOB export_assets CONFIGURE_DEPENDS src/export/*.js src/export/*.css src/e
 file(GLOB export_sources src/export/*.c)
 set_source_files_properties(${export_sources} PROPERTIES OBJECT_DEPENDS "${export_assets}")
 add_library(analyzer STATIC ${analyzer_sources})
+if(DWELL_PLAIN_ANALYZER)
+  target_compile_options(analyzer PRIVATE -O0 -g0)
+endif()
 target_include_directories(analyzer SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/generated)
 target_link_libraries(analyzer PUBLIC ${analyzer_libraries} collector ${CMAKE_DL_LIBS})
 

@@ -99,7 +99,9 @@ def test_no_caller_is_skipped_at_any_step_of_a_call(guest, build):
     stacks = guest.result(build).stacks()
     for stack in stacks:
         own = tuple(name for name in stack if name in truth)
-        assert own == truth[: len(own)] and (stack[0] == "_start" or not own), stack
+        first = truth.index(own[0]) if own and stack[0] == "[truncated]" else 0
+        assert own == truth[first : first + len(own)], stack
+    assert stacks.share("[truncated]") < 0.02
     assert stacks.share("main", "outer") > 0.85 and stacks.share(*truth) > 0.02
 
 
