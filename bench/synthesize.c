@@ -26,7 +26,8 @@ static void copy_definitions(struct recorder *out, const struct recording *from,
         recorder_add_node(out, from->nodes.items[i].parent, from->nodes.items[i].location);
     recorder_add_process(out, 0, from->processes.items);
     for (uint32_t i = 0; i < threads; i++)
-        recorder_add_thread(out, i, &(struct thread_record){0, 1000 + i, i, 0, "worker"});
+        recorder_add_thread(out, i,
+                            &(struct thread_record){.tid = 1000 + i, .task = i, .name = "worker"});
 }
 
 static u32_vector invent_stacks(struct recorder *out, const struct recording *from, size_t count,

@@ -35,12 +35,12 @@ def speedscope_rows(bench: Bench) -> list[list[str]]:
     """It gets the stacks summed, with no times or threads: its smallest input."""
     export = f"'{bench.dwell}' export folded -r many | head -n {SPEEDSCOPE_STACKS[-1]} > all.txt"
     bench.run(["sh", "-c", export])
-    rows = []
+    rows: list[list[str]] = []
     for stacks in SPEEDSCOPE_STACKS:
         bench.run(["sh", "-c", f"head -n {stacks} all.txt > some.txt"])
         figures = drive(bench, "speedscope", "some.txt")
         if not figures:
-            return rows + [["speedscope", f"{stacks:,}", "not within 20 s", ""]]
+            return rows + [["speedscope", f"{stacks:,}", "not within 10 s", ""]]
         memory = f"{figures['memory'] / 2**20:.0f} MB"
         rows.append(["speedscope", f"{stacks:,}", f"{figures['first']:.2f}", memory])
     return rows

@@ -13,7 +13,9 @@ function bundle(name) {
 
 const hash = (text) => `'sha256-${createHash("sha256").update(text).digest("base64")}'`;
 
-const script = bundle("main.tsx");
+// An exported page is passed on by itself, and Preact's licence goes with it.
+const licence = readFileSync(new URL("node_modules/preact/LICENSE", import.meta.url), "utf8");
+const script = `/* This holds Preact. ${licence.replace(/\s+/g, " ")}*/${bundle("main.tsx")}`;
 const style = bundle("style.css");
 const parts = { SCRIPT: script, STYLE: style, SCRIPT_HASH: hash(script), STYLE_HASH: hash(style) };
 const page = readFileSync(source("page.html"), "utf8").replace(

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "export/exports.h"
 #include "viewer/answers.h"
+#include "viewer/gzip.h"
 #include "viewer/page.h"
 
 #define MOST_ROWS 1000
@@ -13,16 +14,21 @@
 
 struct snapshot {
     struct survey survey;
-    json_t *stored;
+    json_t *questions, *answers;
     struct intern_table functions_done;
 };
 
-/* Takes the question. The answer lasts as long as the snapshot. */
+/* Takes both. The answer lasts as long as the snapshot. */
+static json_t *store_answer(struct snapshot *snapshot, json_t *question, json_t *answer)
+{
+    json_array_append_new(snapshot->questions, question);
+    json_array_append_new(snapshot->answers, answer);
+    return answer;
+}
+
 static json_t *store(struct snapshot *snapshot, json_t *question)
 {
-    json_t *answer = answer_question(&snapshot->survey, question);
-    json_array_append_new(snapshot->stored, json_pack("[oo]", question, answer));
-    return answer;
+    return store_answer(snapshot, question, answer_question(&snapshot->survey, question));
 }
 
 static json_t *store_table(struct snapshot *snapshot, const char *report, json_t *keys)
@@ -50,7 +56,7 @@ static void store_listing(struct snapshot *snapshot, const char *report, json_t 
     }
     struct error *error = error_new("this file holds no source text.\n"
                                     "To include it: dwell export html --with-sources");
-    json_array_append_new(snapshot->stored, json_pack("[oo]", question, json_from_error(error)));
+    store_answer(snapshot, question, json_from_error(error));
 }
 
 static json_t *cell_of_key(const json_t *table, size_t row, const char *key)
@@ -139,12 +145,17 @@ struct error *export_html_with_sources(struct output *output, const struct view 
 {
     TRY(page_check());
     struct snapshot snapshot = {{.views = view, .view_count = 1, .search_plan = plan},
-                                .stored = json_array()};
+                                .questions = json_array(),
+                                .answers = json_array()};
     store_views(&snapshot);
-    page_write(&output->pending,
-               json_pack("{s[o] so so}", "results",
-                         json_printable(path_name(view->profile->result)), "stored",
-                         snapshot.stored, "filters", describe_filters(view->options)));
+    AUTO_FREE char *answers = json_to_line(snapshot.answers);
+    AUTO_BUFFER struct buffer packed = {0};
+    AUTO_FREE char *digits =
+        hex_encode(gzip(&packed, (struct bytes){(const uint8_t *)answers, strlen(answers)}));
+    page_write(&output->pending, json_pack("{s[o] so ss so}", "results",
+                                           json_printable(path_name(view->profile->result)),
+                                           "questions", snapshot.questions, "answers", digits,
+                                           "filters", describe_filters(view->options)));
     survey_deinit(&snapshot.survey);
     intern_table_deinit(&snapshot.functions_done);
     return NULL;

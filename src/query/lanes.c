@@ -109,7 +109,7 @@ static uint8_t *pack_activities(const struct view *view)
 
 static uint64_t divide_up(uint64_t amount, uint64_t parts)
 {
-    return (amount + parts - 1) / parts;
+    return (amount + parts - 1) / MAX(parts, 1);
 }
 
 /* Bins whose edges are multiples of `step`. */

@@ -3,13 +3,12 @@
 
 #include <civetweb.h>
 #include <dlfcn.h>
-#include <libdeflate.h>
 #include <sys/random.h>
 
 #include "base/text.h"
+#include "viewer/gzip.h"
 
 #define LONGEST_QUESTION MIB
-#define COMPRESSION_LEVEL 4
 
 #define CIVETWEB_FUNCTIONS(X)                                                                      \
     X(init_library)                                                                                \
@@ -32,25 +31,13 @@ static struct error *load_civetweb(void)
     return NULL;
 }
 
-static struct bytes compress(struct buffer *out, struct bytes plain)
-{
-    struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(COMPRESSION_LEVEL);
-    if (!compressor)
-        abort();
-    vector_reserve(out, libdeflate_gzip_compress_bound(compressor, plain.size));
-    out->count =
-        libdeflate_gzip_compress(compressor, plain.data, plain.size, out->items, out->capacity);
-    libdeflate_free_compressor(compressor);
-    return buffer_bytes(out);
-}
-
 static int respond(struct mg_connection *connection, int status, const char *type,
                    struct bytes body)
 {
     AUTO_BUFFER struct buffer packed = {0}, out = {0};
     bool takes_gzip = strstr(civetweb.get_header(connection, "Accept-Encoding") ?: "", "gzip");
     if (takes_gzip)
-        body = compress(&packed, body);
+        body = gzip(&packed, body);
     buffer_format(&out,
                   "HTTP/1.1 %d %s\r\nContent-Type: %s; charset=utf-8\r\nContent-Length: %zu\r\n%s"
                   "Cache-Control: no-store\r\nReferrer-Policy: same-origin\r\n"

@@ -127,8 +127,8 @@ char *readers_ask(struct readers *readers, json_t *results, const char *question
 {
     struct reader *reader;
     struct error *error = hold(readers, results, &reader);
-    if (error)
-        return json_to_line(json_from_error(error));
+    if (!reader)
+ return json_to_line(json_from_error(error));
     pthread_mutex_lock(&reader->turn);
     char *answer = exchange(reader, question);
     pthread_mutex_unlock(&reader->turn);

@@ -114,18 +114,18 @@ static void add_frames(json_t *tracks, const struct picture *picture)
 static void add_regions(json_t *tracks, const struct picture *picture)
 {
     const struct profile *profile = picture->view->profile;
-    CLEANUP(intern_table_deinit) struct intern_table names = {0};
+    CLEANUP(string_vector_deinit) string_vector names = {0};
     CLEANUP(map_deinit) struct map name_by_place = {0};
     struct spans spans = {0};
     series_for (const struct region_row, row, &profile->series[SERIES_REGIONS]) {
         uint32_t *name = map_slot(&name_by_place, row->place);
         if (*name == NONE) {
-            AUTO_BUFFER struct buffer text = {0};
+            struct buffer text = {0};
             spell_region(&text, picture->view, row);
-            *name = intern_string(&names, buffer_as_string(&text));
+            *name = vector_push(&names, buffer_as_string(&text));
         }
-        if (!row->is_nested && is_shown(picture, row->thread))
-            add_span(&spans, picture, row->time, row->span, row->count, interned(&names, *name));
+        if (*name < names.count && !row->is_nested && is_shown(picture, row->thread))
+            add_span(&spans, picture, row->time, row->span, row->count, names.items[*name]);
     }
     if (has_regions(profile))
         add_track(tracks, "OpenMP regions", "spans", json_from_spans(&spans));
@@ -139,8 +139,10 @@ struct counter {
 
 static void close_bins(struct counter *counter, size_t count)
 {
-    for (; json_array_size(counter->values) < count; counter->greatest = counter->now)
-        json_array_append_new(counter->values, json_real(counter->greatest) ?: json_null());
+    while (json_array_size(counter->values) < count) {
+json_array_append_new(counter->values, json_real(counter->greatest) ?: json_null());
+counter->greatest = counter->now;
+}
 }
 
 static void add_counters(json_t *tracks, const struct picture *picture)

@@ -1,5 +1,6 @@
 """dwell gui and export html. The tests of the page itself are in web/drive/views.ts."""
 
+import gzip
 import http.client
 import json
 import os
@@ -185,8 +186,10 @@ def test_html_holds_source_text_only_on_request(module_user, results):
         module_user.dwell("export", "html", "-r", "result1", *options).stdout
         for options in ([], ["--with-sources"])
     )
-    assert "only a remark" not in plain and "only a remark" in json.dumps(start_of(whole))
-    assert "<img" not in whole and "<b id" not in whole
+    for page in (plain, whole):
+        answers = gzip.decompress(bytes.fromhex(start_of(page)["answers"])).decode()
+        assert ("only a remark" in page + answers) == (page is whole)
+        assert "Stock<" in json.dumps(start_of(page)) and "Stock<" not in page
     refusal = module_user.dwell("export", "folded", "--with-sources", status=2).stderr
     assert "no place for sources" in refusal
 

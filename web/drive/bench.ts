@@ -12,7 +12,7 @@ const SLOW_LINK = {
   downloadThroughput: 125e3,
   uploadThroughput: 125e3,
 };
-const SPEEDSCOPE_PATIENCE = 20000;
+const SPEEDSCOPE_PATIENCE = 10000;
 
 declare const times: { input: number; change: number };
 
@@ -147,7 +147,7 @@ async function timeGui(browser: Browser, dwell: string, result: string) {
   try {
     const address = `${await once(server.stdout, "data")}`.trim();
     const near = { ...(await firstView(page, address, since)), bytes: traffic.bytes };
-    const steps = await timeSteps(page, [0, 1, 2]);
+    const steps = await timeSteps(page, [0, 1]);
     const memory = await tabBytes(browser);
     const slow = await openPage(browser, SLOW_LINK);
     const far = await firstView(slow.page, address, performance.now());

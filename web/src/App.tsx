@@ -65,8 +65,11 @@ function SideBar({
   showHelp: () => void;
 }) {
   const place = usePlace();
-  return (
-    <nav aria-label="Views">
+  const tipOf = (name: string, title: string) => {
+const key = groups.flat().findIndex((view) => view.name === name) + 1;
+return key < 10 ? `${title} ( ${key} )` : `${title} `;
+};
+return (<nav aria-label="Views">
       <div class="brand">
         <Icon path="M1 2h14v3H1zM1 6.5h10v3H1zM4 11h5v3H4z" />
         <span>Dwell</span>
@@ -76,7 +79,7 @@ function SideBar({
           {views.map(({ name, title, icon }) => (
             <a
               key={name}
-              href={place.link({ view: name })}
+              href={place.link({ view: name })} data-tip={tipOf(name, title)}
               aria-current={name === shown?.name ? "page" : undefined}
             >
               <Icon path={icon} />

@@ -8,6 +8,7 @@ const TOTAL = "CPU time in this code and in all that it calls. Recursion counts 
 const SHARE = "The row's part of all the CPU time that passes the filters.";
 const EFFECTIVE = "CPU time in the program's own work.";
 const LINE = "The line that the compiler gives for the code.";
+const EVENT = "How often the event happened here, estimated from its samples.";
 const SPIN = "CPU time spent waiting with the CPU kept busy.";
 const OVERHEAD = "CPU time in a threading runtime, other than waiting.";
 
@@ -176,7 +177,7 @@ const DEFINITIONS: Record<string, string> = {
 
 const PATTERNS: [RegExp, string][] = [
   [/^Hardware Event Sample Count:/, "How many samples of the event the row has."],
-  [/^Hardware Event Count:/, "How often the event happened here, estimated from its samples."],
+  [/^Hardware Event Count:/, EVENT],
   [/^Effective Time:/, "Effective time while the use of the CPUs was of this class."],
   [/ MPKI$/, "Misses for each thousand instructions."],
   [/ Miss Rate$/, "The part of the tries that missed."],
@@ -185,6 +186,7 @@ const PATTERNS: [RegExp, string][] = [
   [/ GB\/s$/, "What the memory controllers moved, in gigabytes a second."],
   [/^Bin \w+ Time$/, "The edge of this stretch, from the start of the run."],
   [/^(Last|Least|Greatest) Value$/, "Of the values that the program set in the chosen time."],
+  [/^Operations \w+ per Instruction$/, "The core's own operations, for each instruction."],
 ];
 
 export function definitionOf(title: string) {
@@ -195,6 +197,7 @@ export function definitionOf(title: string) {
 }
 
 export function describeColumn({ title, kind }: Column) {
+  const isEvent = kind === "number" && /^[a-z]|_|-[a-z]/.test(title);
   const isTime = kind === "time" || (kind === "amount" && measure.isTime);
   const unit = isTime
     ? " In seconds."
@@ -203,7 +206,7 @@ export function describeColumn({ title, kind }: Column) {
       : kind === "percent"
         ? " In percent."
         : "";
-  return `${definitionOf(title) ?? `${title}.`}${unit}`;
+  return `${definitionOf(title) ?? (isEvent ? EVENT : `${title}.`)}${unit}`;
 }
 
 /** VTune's headings, without what a script needs and a reader does not. */

@@ -278,10 +278,12 @@ export interface Start {
   project?: string;
   collect?: { types: { name: string; description: string }[]; options: CollectOption[] };
   /** From dwell export html. */
-  stored?: [question: Record<string, unknown>, answer: object][];
+  questions?: Record<string, unknown>[];
+  /** A list of them, in gzip and then in hexadecimal. */
+  answers?: string;
   filters?: string[];
 }
 
 export const start: Start = JSON.parse(document.getElementById("start")?.textContent ?? "");
 /** Whether a server is there to ask. */
-export const isLive = !start.stored;
+export const isLive = !start.questions;

@@ -11,7 +11,15 @@ function identity(question: Record<string, unknown>) {
   return JSON.stringify(fields.map((field) => (`${field}` === "" ? null : field)));
 }
 
-const answers = new Map(start.stored?.map(([question, answer]) => [identity(question), answer]));
+const places = new Map(start.questions?.map((question, index) => [identity(question), index]));
+let answers: Promise<object[]> | undefined;
+
+function unpack(digits: string) {
+  const bytes = Uint8Array.from(digits.match(/../g) ?? [], (pair) => Number.parseInt(pair, 16));
+  return new Response(
+    new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip")),
+  ).json();
+}
 
 function arranged(
   table: Table,
@@ -39,8 +47,12 @@ function arranged(
   };
 }
 
-export function storedAnswer<A extends Ask>(ask: A, question: Question<A>): Answer<A> {
-  const answer = answers.get(identity({ ask, ...question }));
+export async function storedAnswer<A extends Ask>(
+  ask: A,
+  question: Question<A>,
+): Promise<Answer<A>> {
+  answers ??= unpack(start.answers ?? "");
+  const answer = (await answers)[places.get(identity({ ask, ...question })) ?? -1];
   if (!answer) throw new Error("This file does not hold that.\nOpen the result itself: dwell gui");
   if ("error" in answer) throw new Error(`${answer.error}`);
   return ask === "table" ? arranged(answer as Table, question as TableQuestion) : answer;

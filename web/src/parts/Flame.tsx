@@ -165,7 +165,8 @@ export function Flame({ question }: { question: TreeQuestion }) {
       pen.fillRect(x, y, Math.max(w - 1, 0.6), ROW_HEIGHT - 1);
       pen.globalAlpha = 1;
       pen.fillStyle = pen.strokeStyle = styled("text");
-      if (box === cursor) pen.strokeRect(x + 0.5, y + 0.5, w - 2, ROW_HEIGHT - 2);
+      const isChosen = cursor ? box === cursor : w > 3 && label === place.function?.label;
+if (isChosen) pen.strokeRect(x + 0.5, y + 0.5, w - 2, ROW_HEIGHT - 2);
       if (w < 26) continue;
       const [scope, base] = splitName(label);
       const text = pen.measureText(scope + base).width < w - 9 ? scope + base : base;

@@ -13,6 +13,7 @@ const INDENT = 12;
 const SPARE_ROWS = 8;
 /** Deeper trees slide to the left, so that the rows in sight keep room for their names. */
 const MOST_INDENTS = 14;
+const INDENTED_SHARE = 0.2;
 
 export interface Row {
   id: string;
@@ -174,7 +175,7 @@ export function Grid(props: Props) {
   const { columns, rows, isWanted, onSelect, onActivate } = props;
   const { lines, setOpen } = useLines(rows);
   const box = useRef<HTMLDivElement>(null);
-  const { height } = useSize(box);
+  const { width, height } = useSize(box);
   const [top, setTop] = useState(0);
   const [chosenId, setChosenId] = useState("");
   const prefix = useId();
@@ -241,7 +242,7 @@ export function Grid(props: Props) {
   const isTree = rows.some((row) => row.children || row.indent);
   const depths = inSight.map((line) => line.depth);
   const slide = clamp(Math.max(...depths) - MOST_INDENTS, 0, Math.min(...depths));
-  const step = Math.min(INDENT, (1.6 * INDENT * MOST_INDENTS) / (Math.max(...depths) - slide + 1));
+  const step = Math.min(INDENT, (INDENTED_SHARE * width) / (Math.max(...depths) - slide + 1));
   const isCursorInSight = cursor >= first && cursor < first + inSight.length;
   return (
     <div class="grid-frame">

@@ -41,10 +41,15 @@ export function Problem({
   retry?: () => void;
 }) {
   if (!text) return null;
+  // A message that starts with a name keeps its letter case.
   const [what = "", ...advice] = text.split("\n");
   return (
     <div class="problem" role="alert">
-      <strong>{sentence(what)}</strong>
+      <strong>
+        {/^(cannot|cancelled|the|there|this|that|no|only|a)\b[ .]/.test(what)
+          ? sentence(what)
+          : what}
+      </strong>
       {advice.length > 0 && <p>{advice.join("\n")}</p>}
       {isLive && (
         <button type="button" onClick={retry}>

@@ -64,7 +64,7 @@ export function Timeline({ summary }: ViewProps) {
     ({ name, isOfThread }) =>
       isOfThread &&
       !name.endsWith("-id") &&
-      (isLive || start.stored?.some(([each]) => each.key === name)),
+      (isLive || start.questions?.some((each) => each.key === name)),
   );
   const key = place.get("lanes") || (keys.some(({ name }) => name === "rank") ? "rank" : "thread");
   const keyTitle = keys.find(({ name }) => name === key)?.title ?? key;

@@ -13,8 +13,8 @@ export const metricOf = (summary: Summary, title: string) =>
 /** An exported page offers only the groupings that it holds. */
 export function groupings(summary: Summary, report?: Report): [string, string][] {
   const isStored = (key: string) =>
-    start.stored?.some(
-      ([each]) =>
+    start.questions?.some(
+      (each) =>
         each.report === (report?.name ?? "hotspots") && `${each.keys}`.split(",").pop() === key,
     );
   return summary.keys

@@ -1,5 +1,6 @@
 // The rows of the timeline: lanes, tracks, and the wake-ups between lanes.
 import { count, duration, seconds } from "../format";
+import { measure } from "../measure";
 import { shortName } from "../names";
 import { fillFitting, type Pen } from "../parts/Canvas";
 import { ACTIVITIES, binAt, drawSteps, loadText, type Scale } from "../parts/tracks";
@@ -145,9 +146,11 @@ function describeWait({ begin, end, object, function: waiter, holder, waker, isL
   ];
 }
 
+const shareText = (load: number) => (measure.isTime ? `${Math.round(100 * load)}%` : loadText(load));
+
 export function describeLane(timeline: Timeline, lane: Lane, index: number, time: number) {
   const parts = sharesAt(lane, binAt(timeline, time)).flatMap((share, layer) =>
-    share ? [`${LAYERS[layer]?.[1]}: about ${loadText(share * (timeline.fullLoad ?? 1))}`] : [],
+    share ? [`${LAYERS[layer]?.[1]}: about ${shareText(share * (timeline.fullLoad ?? 1))}`] : [],
   );
   const wait = timeline.waits?.find(
     (each) => each.lane === index && each.begin <= time && time <= each.end,
