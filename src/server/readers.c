@@ -128,7 +128,7 @@ char *readers_ask(struct readers *readers, json_t *results, const char *question
     struct reader *reader;
     struct error *error = hold(readers, results, &reader);
     if (!reader)
- return json_to_line(json_from_error(error));
+        return json_to_line(json_from_error(error));
     pthread_mutex_lock(&reader->turn);
     char *answer = exchange(reader, question);
     pthread_mutex_unlock(&reader->turn);

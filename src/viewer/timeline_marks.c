@@ -140,9 +140,9 @@ struct counter {
 static void close_bins(struct counter *counter, size_t count)
 {
     while (json_array_size(counter->values) < count) {
-json_array_append_new(counter->values, json_real(counter->greatest) ?: json_null());
-counter->greatest = counter->now;
-}
+        json_array_append_new(counter->values, json_real(counter->greatest) ?: json_null());
+        counter->greatest = counter->now;
+    }
 }
 
 static void add_counters(json_t *tracks, const struct picture *picture)

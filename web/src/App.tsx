@@ -66,10 +66,11 @@ function SideBar({
 }) {
   const place = usePlace();
   const tipOf = (name: string, title: string) => {
-const key = groups.flat().findIndex((view) => view.name === name) + 1;
-return key < 10 ? `${title} ( ${key} )` : `${title} `;
-};
-return (<nav aria-label="Views">
+    const key = groups.flat().findIndex((view) => view.name === name) + 1;
+    return key < 10 ? `${title} ( ${key} )` : `${title} `;
+  };
+  return (
+    <nav aria-label="Views">
       <div class="brand">
         <Icon path="M1 2h14v3H1zM1 6.5h10v3H1zM4 11h5v3H4z" />
         <span>Dwell</span>
@@ -79,7 +80,8 @@ return (<nav aria-label="Views">
           {views.map(({ name, title, icon }) => (
             <a
               key={name}
-              href={place.link({ view: name })} data-tip={tipOf(name, title)}
+              href={place.link({ view: name })}
+              data-tip={tipOf(name, title)}
               aria-current={name === shown?.name ? "page" : undefined}
             >
               <Icon path={icon} />

@@ -166,7 +166,7 @@ export function Flame({ question }: { question: TreeQuestion }) {
       pen.globalAlpha = 1;
       pen.fillStyle = pen.strokeStyle = styled("text");
       const isChosen = cursor ? box === cursor : w > 3 && label === place.function?.label;
-if (isChosen) pen.strokeRect(x + 0.5, y + 0.5, w - 2, ROW_HEIGHT - 2);
+      if (isChosen) pen.strokeRect(x + 0.5, y + 0.5, w - 2, ROW_HEIGHT - 2);
       if (w < 26) continue;
       const [scope, base] = splitName(label);
       const text = pen.measureText(scope + base).width < w - 9 ? scope + base : base;

@@ -146,7 +146,8 @@ function describeWait({ begin, end, object, function: waiter, holder, waker, isL
   ];
 }
 
-const shareText = (load: number) => (measure.isTime ? `${Math.round(100 * load)}%` : loadText(load));
+const shareText = (load: number) =>
+  measure.isTime ? `${Math.round(100 * load)}%` : loadText(load);
 
 export function describeLane(timeline: Timeline, lane: Lane, index: number, time: number) {
   const parts = sharesAt(lane, binAt(timeline, time)).flatMap((share, layer) =>
