@@ -9,7 +9,7 @@ from typing import Any
 from harness import PROJECT, Bench, Command, print_table
 
 SAMPLES, THREADS, STACKS = 100_000_000, 1000, 1_000_000
-SPEEDSCOPE_STACKS = (30_000, 100_000, 300_000)
+SPEEDSCOPE_STACKS = (100_000, 300_000)
 
 
 def drive(bench: Bench, *arguments: Any) -> Any:
@@ -17,18 +17,17 @@ def drive(bench: Bench, *arguments: Any) -> Any:
     return json.loads(subprocess.check_output(command, cwd=bench.folder))
 
 
-def link_row(name: str, figures: Any) -> list[str]:
-    times = [seconds for _, seconds in figures["steps"]]
-    slowest = max(figures["steps"], key=lambda step: float(step[1]))
-    return [
-        name,
-        f"{figures['first']:.2f}",
-        f"{figures['whole']:.2f}",
-        str(len(times)),
-        f"{median(times):.3f}",
-        f"{quantiles(times, n=20, method='inclusive')[-1]:.3f}",
-        f"{slowest[1]:.3f} ({slowest[0]})",
-    ]
+def link_rows(name: str, figures: Any) -> list[list[str]]:
+    rows = []
+    for part, title in (("view", "The view"), ("whole", "With all panels")):
+        steps = [(float(step[part]), step["name"]) for step in figures["steps"]]
+        times = [seconds for seconds, _ in steps]
+        high = quantiles(times, n=20, method="inclusive")[-1]
+        rows.append(
+            [name, title, f"{figures[part]:.2f}", str(len(times)), f"{median(times):.3f}"]
+            + [f"{high:.3f}", "{:.3f} ({})".format(*max(steps))]
+        )
+    return rows
 
 
 def speedscope_rows(bench: Bench) -> list[list[str]]:
@@ -59,13 +58,13 @@ def gui(bench: Bench, workloads: dict[str, Command]) -> None:
     near = figures["near"]
     print_table(
         f"The GUI on {SAMPLES:,} samples, {THREADS:,} threads and {STACKS:,} stacks, in seconds",
-        ["Link", "First view", "All its parts", "Actions", "Median", "95th percentile", "Slowest"],
-        [link_row("Loopback", near), link_row("1 Mbit/s, 200 ms", figures["far"])],
+        ["Link", "Until drawn", "First view", "Actions", "Median", "95th percentile", "Slowest"],
+        link_rows("Loopback", near) + link_rows("1 Mbit/s, 200 ms", figures["far"]),
     )
     memory = f"{figures['memory'] / 2**20:.0f} MB"
     print_table(
         f"Opening it beside speedscope; Dwell's first view takes {near['bytes'] / 1024:.0f} KB",
         ["Viewer", "Distinct stacks", "First view", "The tab's memory"],
-        [["Dwell", f"{STACKS:,}", f"{near['first']:.2f}", memory], *speedscope_rows(bench)],
+        [["Dwell", f"{STACKS:,}", f"{near['view']:.2f}", memory], *speedscope_rows(bench)],
     )
     bench.forget("many", "all.txt", "some.txt")

@@ -54,8 +54,11 @@ static void scan_share(void *context, size_t share)
         struct sample_range range =
             samples_of_block(&view, block, (uint32_t)first, (uint32_t)(end - 1));
         look_up_activities(scan.grid, range, activities);
+        struct sample_block span = view.totals.blocks[block];
+        bool is_in_bin =
+            span.earliest - bin_start < bin_width && span.latest - bin_start < bin_width;
         for (size_t i = range.first; i < range.end; i++) {
-            if (times[i] - bin_start >= bin_width) {
+            if (!is_in_bin && times[i] - bin_start >= bin_width) {
                 if (times[i] < first || times[i] >= end)
                     continue;
                 uint64_t bin = MIN((times[i] - scan.start) / scan.width, scan.bin_count - 1);

@@ -14,17 +14,27 @@ const SLOW_LINK = {
 };
 const SPEEDSCOPE_PATIENCE = 10000;
 
-declare const times: { input: number; change: number };
+declare const times: { input: number; view: number; whole: number };
 
-/** Notes when the last input came, and when the page last changed. */
+/** Notes when the last input came, and when the view itself and anything at all last changed. */
 function watchTimes() {
-  const noted = { input: 0, change: 0 };
+  const noted = { input: 0, view: 0, whole: 0 };
   Object.assign(window, { times: noted });
   for (const type of ["pointerup", "keydown", "change", "wheel"])
     addEventListener(type, () => Object.assign(noted, { input: performance.now() }), true);
   new MutationObserver((changes) => {
-    const isOfTip = changes.every(({ target }) => (target as Element).closest?.(".tip"));
-    if (!isOfTip) requestAnimationFrame(() => Object.assign(noted, { change: performance.now() }));
+    const parts = changes.map(({ target }) =>
+      target instanceof Element ? target : target.parentElement,
+    );
+    const isOfView = parts.some(
+      (part) =>
+        part?.matches(".column") || part?.closest(".grid-frame, .flame, .timeline, .page"),
+    );
+    if (parts.every((part) => part?.closest(".tip"))) return;
+    requestAnimationFrame(() => {
+      noted.whole = performance.now();
+      if (isOfView) noted.view = noted.whole;
+    });
   }).observe(document, { subtree: true, childList: true, attributes: true, characterData: true });
 }
 
@@ -110,11 +120,13 @@ function walk(page: Page, round: number): Step[] {
 }
 
 async function timeSteps(page: Page, rounds: number[]) {
-  const steps: [string, number][] = [];
+  const steps = [];
   for (const [name, act] of rounds.flatMap((round) => walk(page, round))) {
     await act();
     await settle(page);
-    steps.push([name, await page.evaluate(() => Math.max(times.change - times.input, 0) / 1000)]);
+    const { input, view, whole } = await page.evaluate(() => times);
+    const since = (time: number) => (time - input) / 1000;
+    steps.push({ name, view: since(view > input ? view : whole), whole: since(whole) });
   }
   return steps;
 }
@@ -135,9 +147,9 @@ async function openPage(browser: Browser, link?: typeof SLOW_LINK) {
 async function firstView(page: Page, address: string, since: number) {
   await page.goto(address);
   await page.waitForFunction(() => document.querySelector(".hotspots a"));
-  const first = (performance.now() - since) / 1000;
+  const view = (performance.now() - since) / 1000;
   await settle(page);
-  return { first, whole: (performance.now() - since) / 1000 };
+  return { view, whole: (performance.now() - since) / 1000 };
 }
 
 async function timeGui(browser: Browser, dwell: string, result: string) {

@@ -5,6 +5,7 @@ import { Store, useStore } from "./store";
 import { storedAnswer } from "./stored";
 
 const MOST_KEPT_ANSWERS = 40;
+const HEAD_START = 20;
 
 interface Pending {
   results: string[];
@@ -67,8 +68,15 @@ export interface Reply<A extends Ask> {
 
 export const messageOf = (error: unknown) => (error instanceof Error ? error.message : `${error}`);
 
-/** Has one question on its way at a time, so that quick changes do not queue at the server. */
-export function useAnswer<A extends Ask>(ask: A, question: Question<A> | null): Reply<A> {
+/**
+ * Has one question on its way at a time, so that quick changes do not queue at the server. A side
+ * panel's question lets the view's own go first.
+ */
+export function useAnswer<A extends Ask>(
+  ask: A,
+  question: Question<A> | null,
+  isAside = false,
+): Reply<A> {
   useStore(revision);
   const key = question && keyOf(ask, question);
   const [reply, setReply] = useState<Omit<Reply<A>, "isCurrent"> & { key?: string }>({});
@@ -76,7 +84,8 @@ export function useAnswer<A extends Ask>(ask: A, question: Question<A> | null): 
   useLayoutEffect(() => {
     if (!question || !key || reply.key === key || isAsking.current) return;
     isAsking.current = true;
-    void request(ask, question)
+    void new Promise((resolve) => (isAside ? setTimeout(resolve, HEAD_START) : resolve(0)))
+      .then(() => request(ask, question))
       .then(
         (answer) => ({ answer, question }),
         (error) => ({ error: messageOf(error) }),

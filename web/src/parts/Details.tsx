@@ -48,7 +48,7 @@ function Figures({ facts }: { facts: FunctionFacts }) {
 function useHeaviestStack(name: FunctionName | undefined) {
   const { about } = usePlace();
   const chain = { toCallers: true, leastOpened: 0, mostChildren: 1, mostBranches: MOST_CALLERS };
-  const { answer } = useAnswer("tree", name ? { ...about, function: name, ...chain } : null);
+  const { answer } = useAnswer("tree", name ? { ...about, function: name, ...chain } : null, true);
   const root = answer && linkBranches(answer);
   return (root ? busiestPath(root) : []).flatMap(({ function: caller, time }) =>
     caller && root ? [{ caller, share: percentOf(time, root.time) }] : [],
@@ -85,7 +85,7 @@ function HeaviestStack({ name }: { name: FunctionName }) {
 export function Details() {
   const place = usePlace();
   const { name, isBusy } = useSubject();
-  const reply = useAnswer("function", name && { ...place.about, function: name });
+  const reply = useAnswer("function", name && { ...place.about, function: name }, true);
   const filterButton = (text: string, key: string, value: string, excludes = false) => (
     <button
       type="button"

@@ -101,7 +101,11 @@ function showCell(row: Row, column: GridColumn, isFirst: boolean) {
     ) : (
       <span class={cell || column.key ? "" : "zero"}>{text}</span>
     );
-  if (column.key === "function" || column.title === "Holder" || (isFirst && row.function))
+  if (
+    column.key === "function" ||
+    column.title === "Holder" ||
+    (isFirst && cell === row.function?.label)
+  )
     return <Name text={text} />;
   return (
     <span class={isFirst || column.namesRow ? "cut" : "cut aside"} data-tip={text}>

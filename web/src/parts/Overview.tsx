@@ -19,7 +19,11 @@ import {
 const HEIGHT = 52;
 
 export function Overview({ elapsed }: { elapsed: number }) {
-  const { answer, isCurrent } = useAnswer("timeline", { ...usePlace().aboutAllTimes, bins: 500 });
+  const { answer, isCurrent } = useAnswer(
+    "timeline",
+    { ...usePlace().aboutAllTimes, bins: 500 },
+    true,
+  );
   const frame = useRef<HTMLDivElement>(null);
   const { width } = useSize(frame);
   const scale = new Scale([0, elapsed || 1], width);

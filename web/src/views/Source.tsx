@@ -61,11 +61,15 @@ function heatColumns(rows: Row[], titles: string[]): GridColumn[] {
 
 function Loops({ name, onChoose }: { name: FunctionName; onChoose: (address: string) => void }) {
   const { results, scope } = usePlace().about;
-  const { answer } = useAnswer("table", {
-    ...{ results, scope: { ...scope, loopMode: LOOP_MODES.indexOf("loop-and-function") } },
-    ...{ report: "functions", search: ` in ${name.label}]`, details: ["Start Address"] },
-    limit: 8,
-  });
+  const { answer } = useAnswer(
+    "table",
+    {
+      ...{ results, scope: { ...scope, loopMode: LOOP_MODES.indexOf("loop-and-function") } },
+      ...{ report: "functions", search: ` in ${name.label}]`, details: ["Start Address"] },
+      limit: 8,
+    },
+    true,
+  );
   const loops = answer
     ? tableRows(answer).filter((row) => !name.module || row.function?.module === name.module)
     : [];
@@ -107,7 +111,7 @@ function Listings({ name }: { name: FunctionName }) {
     ...{ title: "Source Line", heading: "Line", kind: "number", width: "60px" },
     show: ({ cells }) => (
       <span class="aside" data-tip={`${fileName(`${cells[FILE]}`)}:${cells["Source Line"]}`}>
-        {typeof cells["Source Line"] === "number" && cells["Source Line"]}
+        {typeof cells["Source Line"] === "number" ? cells["Source Line"] : "?"}
       </span>
     ),
   };
