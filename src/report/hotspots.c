@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "query/callers.h"
+#include "query/branches.h"
 #include "query/metrics.h"
 #include "report/columns.h"
 #include "report/loop_columns.h"
@@ -15,7 +15,7 @@
 
 struct rows {
     struct groups groups;
-    struct call_graph graph; /* for total times */
+    struct function_time *functions; /* for total times */
     struct event_groups events;
     struct metric_source metrics;
 };
@@ -24,7 +24,7 @@ static void rows_deinit(void *data)
 {
     struct rows *rows = data;
     vector_deinit(&rows->groups);
-    call_graph_deinit(&rows->graph);
+    free(rows->functions);
     metric_source_deinit(&rows->metrics);
     event_groups_deinit(&rows->events);
 }
@@ -76,7 +76,7 @@ static struct value cell(const struct table *table, size_t row, int field)
     if (field >= FIELD_INSTRUCTIONS)
         return counter_cell(table->data, group->subject, field);
     if (field == FIELD_TOTAL)
-        return time_value(rows->graph.functions.items[group->subject.frame->function].total_time);
+        return time_value(rows->functions[group->subject.frame->function].total);
     if (field >= FIELD_ACTIVITY)
         return time_value(group->by_activity[field - FIELD_ACTIVITY]);
     return field >= FIELD_TIME ? time_cell(table, group->time, field)
@@ -91,7 +91,7 @@ static void add_enclosing_loops(struct rows *rows, const struct view *view)
         has_row[group->subject.frame->function] = true;
     vector_for (frame, &view->frames) {
         if (!has_row[frame->function] && view_loop(view, frame->function) &&
-            rows->graph.functions.items[frame->function].total_time)
+            rows->functions[frame->function].total)
             vector_push(&rows->groups, {.subject = {view, frame, 0}});
         has_row[frame->function] = true;
     }
@@ -112,7 +112,9 @@ struct error *build_hotspots(struct table *table, const struct report_request *r
     bool lists_loops = table->view->options->loop_mode != LOOPS_HIDDEN && keys.count == 1 &&
                        key_id_of(keys.items[0]) == KEY_FUNCTION;
     if (lists_loops) {
-        call_graph_init(&rows->graph, table->view);
+        CLEANUP(stack_index_deinit) struct stack_index index;
+        stack_index_init(&index, table->view, NULL);
+        rows->functions = sum_functions(&index, table->view->functions.count);
         add_enclosing_loops(rows, table->view);
     }
     table->deinit_data = rows_deinit;
