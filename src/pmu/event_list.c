@@ -245,15 +245,15 @@ static struct error *add_item(struct event_plan *plan, const char *item, const s
         wish.precision = 2;
     }
     const char *core = cores->count ? cores->items[index] : NULL, *pmu = wish.pmu ?: core;
-    bool is_on_a_core = false, is_found;
-    vector_for (each, cores)
-        is_on_a_core |= equal(*each, pmu);
+    bool is_on_a_core = core && !wish.pmu, is_found;
+    for (size_t i = 0; core && wish.pmu && i < cores->count; i++)
+        is_on_a_core |= equal(cores->items[i], wish.pmu);
     struct perf_event_attr attributes = {0};
     TRY(encode(&wish, pmu, is_on_a_core && cores->count > 1, &attributes, &is_found));
     *is_known |= is_found;
     is_on_a_core &=
         attributes.type != PERF_TYPE_SOFTWARE && attributes.type != PERF_TYPE_TRACEPOINT;
-    if (is_found && (is_on_a_core ? equal(pmu, core) : index == 0))
+    if (is_found && (is_on_a_core && core ? equal(pmu, core) : index == 0))
         add_event(plan, &wish, pmu, is_on_a_core && cores->count > 1 && !wish.pmu, attributes);
     return NULL;
 }
