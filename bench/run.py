@@ -13,6 +13,7 @@ import error_bars
 import events
 import reading
 import threads
+import viewing
 import workloads
 from harness import Bench
 
@@ -30,6 +31,7 @@ SECTIONS = {
     "waits": threads.waits,
     "dwarf": reading.large_binary,
     "samples": reading.many_samples,
+    "gui": viewing.gui,
     "job": cluster.job_cost,
     "ranks": cluster.merging,
     "import": events.importing,
