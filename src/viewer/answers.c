@@ -19,7 +19,9 @@ json_t *answer_question(struct survey *survey, const json_t *question)
             continue;
         json_t *answer = NULL;
         struct error *error = kinds[i].answer(survey, question, &answer);
-        return error ? json_from_error(error) : answer;
+        if (!error && !answer)
+ error = error_new("the result has a name or a figure that cannot be shown.");
+return error ? json_from_error(error) : answer;
     }
     return json_from_error(error_new("there is no question '%s'.", ask));
 }

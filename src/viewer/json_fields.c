@@ -26,5 +26,5 @@ char *json_to_line(json_t *value)
     json_decref(value);
     return line
                ?: string_copy(
-                      "{\"error\":\"the result has a name or a figure that cannot be shown.\"}");
+                      "{\"error\":\"the answer cannot be written as JSON.\"}");
 }

@@ -27,8 +27,7 @@ function watchTimes() {
       target instanceof Element ? target : target.parentElement,
     );
     const isOfView = parts.some(
-      (part) =>
-        part?.matches(".column") || part?.closest(".grid-frame, .flame, .timeline, .page"),
+      (part) => part?.matches(".column") || part?.closest(".grid-frame, .flame, .timeline, .page"),
     );
     if (parts.every((part) => part?.closest(".tip"))) return;
     requestAnimationFrame(() => {

@@ -33,15 +33,20 @@ export function Canvas({ width, height, label, draw }: Props) {
   useLayoutEffect(() => {
     const pen = canvas.current?.getContext("2d");
     if (!pen || width <= 0 || height <= 0) return;
-    pen.canvas.width = Math.round(width * devicePixelRatio);
-    pen.canvas.height = Math.round(height * devicePixelRatio);
+    pen.save();
     pen.scale(devicePixelRatio, devicePixelRatio);
+    pen.clearRect(0, 0, width, height);
     pen.font = `11px ${styled("sans")}`;
     pen.textBaseline = "middle";
     draw(pen);
+    pen.restore();
   });
   const style = { width: `${width}px`, height: `${height}px` };
-  return <canvas ref={canvas} role="img" aria-label={label} style={style} />;
+  const pixels = {
+    width: Math.round(width * devicePixelRatio),
+    height: Math.round(height * devicePixelRatio),
+  };
+  return <canvas ref={canvas} {...pixels} role="img" aria-label={label} style={style} />;
 }
 
 /** Writes as much of the text as fits. */

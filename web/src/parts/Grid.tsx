@@ -10,7 +10,7 @@ import { Bar, Icon, Name } from "./small";
 
 const ROW_HEIGHT = 24;
 const INDENT = 12;
-const SPARE_ROWS = 8;
+const SPARE_ROWS = 4;
 /** Deeper trees slide to the left, so that the rows in sight keep room for their names. */
 const MOST_INDENTS = 14;
 const INDENTED_SHARE = 0.2;
@@ -181,6 +181,7 @@ export function Grid(props: Props) {
   const box = useRef<HTMLDivElement>(null);
   const { width, height } = useSize(box);
   const [top, setTop] = useState(0);
+  const [isSlid, setSlid] = useState(false);
   const [chosenId, setChosenId] = useState("");
   const prefix = useId();
 
@@ -251,7 +252,7 @@ export function Grid(props: Props) {
   return (
     <div class="grid-frame">
       <div
-        class="grid"
+        class={isSlid ? "grid slid" : "grid"}
         ref={box}
         role={isTree ? "treegrid" : "grid"}
         tabIndex={0}
@@ -260,7 +261,10 @@ export function Grid(props: Props) {
         aria-rowcount={lines.length + 1}
         aria-activedescendant={isCursorInSight ? `${prefix}-${cursor}` : undefined}
         style={{ "--columns": widths }}
-        onScroll={(event) => setTop(event.currentTarget.scrollTop)}
+        onScroll={({ currentTarget }) => {
+          setTop(currentTarget.scrollTop);
+          setSlid(currentTarget.scrollLeft > 0);
+        }}
         onKeyDown={onKeyDown}
       >
         <div role="row" class="headings" aria-rowindex={1}>
