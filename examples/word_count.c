@@ -3,7 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#ifndef BUCKETS
 #define BUCKETS 64
+#endif
 #define WORDS 600000
 
 struct entry {

@@ -29,7 +29,8 @@ struct error *error_from_errno(const char *format, ...)
     va_start(arguments, format);
     AUTO_FREE char *what = string_vformat(format, arguments);
     va_end(arguments);
-    return error_with(number, string_format("%s: %s.", what, strerror(number)));
+    struct error *error = error_with(number, string_format("%s: %s.", what, strerror(number)));
+    return number == EMFILE ? error_advise(error, "Raise the limit: ulimit -n 65536") : error;
 }
 
 struct error *error_advise(struct error *error, const char *format, ...)

@@ -25,7 +25,7 @@ struct error *counters_open(struct counters *counters, struct counter_place plac
             return error_advise(error_from_errno("cannot open the event %s", event->name), "%s",
                                 errno == EMFILE
                                     ? "Each event needs a descriptor for each CPU, and for "
-                                      "each thread attached to: ulimit -n 65536"
+                                      "each thread attached to."
                                     : "Another program may have the counters.");
         leader = leader < 0 ? descriptor : leader;
         uint32_t index = (uint32_t)(event - counters->plan.items);

@@ -133,9 +133,9 @@ static struct error *refusal(const struct perf_events *events)
             "Profiling the whole machine needs root, or: sudo sysctl kernel.perf_event_paranoid=0");
     if (number == EINVAL && is_attached(events) && events->request->ignores_children)
         return error_advise(error, "--no-follow-child needs Linux 5.13 or later.");
-    if (number == EMFILE || number == ENFILE)
+    if (number == EMFILE)
         return error_advise(error, "Dwell needs three descriptors per CPU, and two more for each "
-                                   "thread that it attaches to. Raise the limit: ulimit -n 65536");
+                                   "thread that it attaches to.");
     return error_advise(error,
                         "A container's seccomp filter, a security module or the kernel's "
                         "build forbids perf_event_open.\n"

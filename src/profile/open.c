@@ -24,18 +24,6 @@ static struct error *build(struct profile *profile, const char *result, struct b
     return NULL;
 }
 
-static void read_facts(struct profile *profile)
-{
-    for (size_t i = 0; i < fact_field_count; i++) {
-        void *field = (char *)&profile->facts + fact_fields[i].offset;
-        if (fact_fields[i].is_number)
-            *(uint64_t *)field = profile->run.fact_values[i];
-        else
-            *(const char **)field = profile_text(profile, (text_id)profile->run.fact_values[i]);
-    }
-    profile->facts.interval = MAX(profile->facts.interval, 1);
-}
-
 /* A job's recordings are too many to read at each opening. They change only by changing size. */
 static void describe_job_files(struct buffer *out, const char *result)
 {
@@ -92,7 +80,7 @@ struct error *profile_open(struct profile *profile, const char *result,
                       : build(profile, result, file.bytes, path, options, unsaved));
 
     profile->result = string_copy(result);
-    read_facts(profile);
+    profile_read_facts(profile);
     profile->status = status_of(profile);
     if (!is_cached && !*unsaved && profile->status != RUN_RUNNING)
         profile_cache_save(profile, result, profile_cache_key(result, source));

@@ -19,3 +19,15 @@ void profile_deinit(struct profile *profile)
     free(profile->result);
     *profile = (struct profile){0};
 }
+
+void profile_read_facts(struct profile *profile)
+{
+    for (size_t i = 0; i < fact_field_count; i++) {
+        void *field = (char *)&profile->facts + fact_fields[i].offset;
+        if (fact_fields[i].is_number)
+            *(uint64_t *)field = profile->run.fact_values[i];
+        else
+            *(const char **)field = profile_text(profile, (text_id)profile->run.fact_values[i]);
+    }
+    profile->facts.interval = MAX(profile->facts.interval, 1);
+}

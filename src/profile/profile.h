@@ -164,4 +164,6 @@ static inline const char *profile_text(const struct profile *profile, text_id of
 }
 
 const char *run_status_name(enum run_status status);
+/* Sets `facts` from the columns. */
+void profile_read_facts(struct profile *profile);
 void profile_deinit(struct profile *profile);

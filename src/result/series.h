@@ -68,13 +68,7 @@ static inline enum field_role role_of(const struct series_type *type, size_t fie
 /* The first field with that role, or 0 if there is none. */
 size_t series_field(const struct series_type *type, enum field_role role);
 
-/* A series is held as a u64_vector of its rows, end to end. This views one as a vector of `type`.
- */
-#define SERIES_ROWS(cells, type)                                                                   \
-    {                                                                                              \
-        (type *)(cells)->items, (cells)->count * sizeof(uint64_t) / sizeof(type), 0                \
-    }
-
+/* A series is held as a u64_vector of its rows, end to end. */
 #define series_for(type, row, cells)                                                               \
     for (type *row = (type *)(cells)->items;                                                       \
          row && (uint64_t *)row < (cells)->items + (cells)->count; row++)

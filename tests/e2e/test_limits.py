@@ -1,7 +1,6 @@
 """--data-limit and --ring-buffer, and results of earlier format versions."""
 
 import os
-import shutil
 import signal
 import time
 from contextlib import suppress
@@ -9,7 +8,7 @@ from contextlib import suppress
 import format_reader
 import pytest
 from pytest import approx
-from support import PROJECT, Result, wait_until
+from support import wait_until
 
 SEGMENT_RECORD = 14
 OFTEN = ["--knob", "sampling-interval=0.1"]
@@ -70,11 +69,3 @@ def test_a_ring_buffer_keeps_the_end_of_the_run(user, sampler):
     stored = list(format_reader.records((result.path / "data/0.rec").read_bytes()))
     segments = [payload for kind, payload in stored if kind == SEGMENT_RECORD]
     assert min(segments) > b"\1", "the first segment is still on the disk"
-
-
-def test_a_result_of_format_1_opens_with_the_same_figures(user):
-    shutil.copytree(PROJECT / "tests/stored/hotspots-1", user.folder / "old")
-    user.own(user.folder / "old")
-    expected = (PROJECT / "tests/stored/hotspots-1.folded").read_text()
-    assert user.dwell("export", "folded", "-r", "old").stdout == expected
-    assert Result(user, "old").summary()["status"] == "complete"

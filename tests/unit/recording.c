@@ -21,7 +21,7 @@ static void add_random_records(struct recorder *recorder, struct recording *mode
                          vector_push(&model->nodes, node));
     } else {
         struct recorded_sample sample = {random_below(1000000) * 10, 0,
-                                         (uint32_t)random_below(model->nodes.count)};
+                                         (uint32_t)random_below(model->nodes.count), 1};
         recorder_add_sample(recorder, sample.time, sample.thread, sample.node);
         vector_push(&model->samples, sample);
     }
@@ -60,8 +60,9 @@ TEST(what_is_recorded_is_read_back)
     assert_null(recording_init(&read, file.bytes, path));
     assert_true(read.has_end && !read.damaged_bytes);
     assert_int_equal(read.samples.count, model.samples.count);
-    assert_memory_equal(read.samples.items, model.samples.items,
-                        model.samples.count * sizeof *model.samples.items);
+    for (size_t i = 0; i < model.samples.count; i++)
+        assert_memory_equal(&read.samples.items[i], &model.samples.items[i],
+                            offsetof(struct recorded_sample, ticks) + sizeof(uint32_t));
     assert_int_equal(read.nodes.count, model.nodes.count);
     assert_memory_equal(read.nodes.items + FIRST_NODE, model.nodes.items + FIRST_NODE,
                         (model.nodes.count - FIRST_NODE) * sizeof *model.nodes.items);
