@@ -35,7 +35,7 @@ static void write_random_recording(const char *path, struct recording *model)
     for (uint32_t i = 0; i < 2; i++)
         recorder_add_module(&recorder, i,
                             &(struct module_record){MODULE_FILE, false, "/a", "ab", ""});
-    recorder_add_process(&recorder, 0, &(struct process_record){1, "a"});
+    recorder_add_process(&recorder, 0, &(struct process_record){.pid = 1, .name = "a"});
     recorder_add_thread(&recorder, 0, &(struct thread_record){.name = "a"});
     vector_extend(&model->nodes, FIRST_NODE);
     for (int step = 0; step < 6000; step++) {
