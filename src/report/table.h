@@ -37,7 +37,7 @@ struct table {
     const struct view *view;
     bool is_for_reading; /* it will be shown as text */
     bool keeps_times;    /* even where they stand for an event's count: its reader knows */
-VECTOR(struct column) columns;
+    VECTOR(struct column) columns;
     struct arena titles; /* those that are made for this table */
     size_t row_count;
     bool is_long; /* a screen gets only its first rows */

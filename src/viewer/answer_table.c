@@ -83,7 +83,8 @@ static json_t *json_from_column(const struct table *table, const struct column *
     for (size_t row = 0; row < json_array_size(rows); row++) {
         struct value value = table_value(table, row, column);
         kind = MAX(kind, value.kind);
-        json_array_append_new(json_array_get(rows, row), json_from_cell(table, value, column) ?: json_null());
+        json_array_append_new(json_array_get(rows, row),
+                              json_from_cell(table, value, column) ?: json_null());
         if (value.is_rough)
             json_array_append_new(rough, json_pack("[is]", (int)row, column->title));
     }

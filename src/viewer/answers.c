@@ -20,8 +20,8 @@ json_t *answer_question(struct survey *survey, const json_t *question)
         json_t *answer = NULL;
         struct error *error = kinds[i].answer(survey, question, &answer);
         if (!error && !answer)
- error = error_new("the result has a name or a figure that cannot be shown.");
-return error ? json_from_error(error) : answer;
+            error = error_new("the result has a name or a figure that cannot be shown.");
+        return error ? json_from_error(error) : answer;
     }
     return json_from_error(error_new("there is no question '%s'.", ask));
 }

@@ -24,7 +24,5 @@ char *json_to_line(json_t *value)
 {
     char *line = json_dumps(value, JSON_COMPACT | JSON_REAL_PRECISION(13));
     json_decref(value);
-    return line
-               ?: string_copy(
-                      "{\"error\":\"the answer cannot be written as JSON.\"}");
+    return line ?: string_copy("{\"error\":\"the answer cannot be written as JSON.\"}");
 }
