@@ -1,6 +1,7 @@
 """The GUI in a real browser, on a very large result, and speedscope on as much of it as opens."""
 
 import json
+import os
 import shutil
 import subprocess
 from statistics import median, quantiles
@@ -9,7 +10,7 @@ from typing import Any
 from harness import PROJECT, Bench, Command, print_table
 
 SAMPLES, THREADS, STACKS = 100_000_000, 1000, 1_000_000
-SPEEDSCOPE_STACKS = (100_000, 300_000)
+SPEEDSCOPE_STACKS = (30_000, 100_000, 300_000)
 
 
 def drive(bench: Bench, *arguments: Any) -> Any:
@@ -54,6 +55,7 @@ def gui(bench: Bench, workloads: dict[str, Command]) -> None:
     sizes = map(str, (SAMPLES, THREADS, STACKS))
     bench.run([bench.folder / "bin/synthesize", "result", "many", *sizes])
     bench.run([bench.dwell, "finalize", "-r", "many"])
+    os.sync()  # or writing the cache out would compete with the first view
     figures = drive(bench, "gui", bench.dwell, "many")
     near = figures["near"]
     print_table(
