@@ -43,7 +43,7 @@ lint:
 	@$(call tree,lint,-DDWELL_STRICT=ON -DDWELL_TESTS=ON)
 	ninja -C out/lint
 	@clang-format --dry-run --Werror $(C_FILES)
-	find src tests/unit bench/*.c -name '*.c' | xargs -P "$$(nproc)" -n 8 clang-tidy --quiet -p out/lint
+	find src tests/unit tests/fuzz bench/*.c -name '*.c' | xargs -P "$$(nproc)" -n 8 clang-tidy --quiet -p out/lint
 	scripts/check-includes
 	shellcheck .ci/run scripts/*
 	$(PYTHON) -m black --quiet --check bench tests

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 from statistics import median
+from typing import Callable
 
 from harness import Bench, Command, print_table
 
@@ -42,7 +43,7 @@ def per_sample(bench: Bench, _: dict[str, Command]) -> None:
     dwell()
     interval = 1000 * bench.summary()["sampling_interval_seconds"]
     peer = ["env", f"LD_PRELOAD={GPERFTOOLS}", "CPUPROFILE=gperf", "CPUPROFILE_FREQUENCY=1000"]
-    probes = {
+    probes: dict[str, Callable[[], float]] = {
         "none": lambda: stall([]),
         "Dwell": dwell,
         "A bare signal": lambda: stall([], "timer"),

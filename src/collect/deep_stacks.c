@@ -112,7 +112,9 @@ bool deep_stacks_defer(struct deep_stacks *deep, struct thread *thread, uint64_t
 void deep_stacks_review(struct deep_stacks *deep, struct thread *thread, enum stack_end end)
 {
     const struct process *process = thread->process;
-    bool is_deep_now = deep->tree && is_deep(deep, end);
+    if (!deep->tree)
+        return;
+    bool is_deep_now = is_deep(deep, end);
     if (!is_deep_now && (thread->was_armed || !deep->deep_programs.values.count ||
                          !intern_has(&deep->deep_programs, process->name)))
         return;

@@ -46,8 +46,7 @@ static void note_open_wait(struct thread *thread, const struct wire_thread *reco
 void open_waits_look(struct blocked_time *blocked, struct wire *wire)
 {
     blocked->explained_until = clock_now() - blocked->log->origin;
-    records_for(record, wire)
-    {
+    records_for (record, wire) {
         struct thread *thread = thread_of(blocked->log, record);
         if (thread)
             note_open_wait(thread, record);
@@ -74,9 +73,10 @@ static void take_stack(struct blocked_time *blocked, struct thread *thread,
 static struct map find_holders(struct wire *wire)
 {
     struct map holders = {0};
-    records_for(record, wire) for (size_t i = 0; i < MIN(record->held_count, WIRE_MOST_HELD); i++) *
-        map_slot(&holders, address_key(record->pid, record->held[i].object)) =
-        (uint32_t)((size_t)(record - wire->waits.threads) * WIRE_MOST_HELD + i);
+    records_for (record, wire)
+        for (size_t i = 0; i < MIN(record->held_count, WIRE_MOST_HELD); i++)
+            *map_slot(&holders, address_key(record->pid, record->held[i].object)) =
+                (uint32_t)((size_t)(record - wire->waits.threads) * WIRE_MOST_HELD + i);
     return holders;
 }
 
@@ -93,9 +93,10 @@ static void note_holder(struct wire *wire, const struct map *holders, struct thr
                                            .site = holder->held[place % WIRE_MOST_HELD].site};
     if (told->kind != WAIT_JOIN || told->last.task.tid)
         return;
-    records_for(record, wire) if (record->handle == told->object &&
-                                  record->pid == thread->process->pid && !record->has_ended)
-        told->last.task = (struct task_ids){record->pid, record->tid};
+    records_for (record, wire)
+        if (record->handle == told->object && record->pid == thread->process->pid &&
+            !record->has_ended)
+            told->last.task = (struct task_ids){record->pid, record->tid};
 }
 
 static void record_open_wait(struct wait_log *log, struct thread *thread, uint64_t time,
@@ -146,8 +147,7 @@ void open_waits_examine(struct blocked_time *blocked, struct wire *wire, bool is
     struct wait_log *log = blocked->log;
     uint64_t now = clock_now();
     CLEANUP(map_deinit) struct map holders = find_holders(wire);
-    records_for(record, wire)
-    {
+    records_for (record, wire) {
         struct thread *thread = thread_of(log, record);
         if (!thread)
             continue;
@@ -161,8 +161,7 @@ void open_waits_examine(struct blocked_time *blocked, struct wire *wire, bool is
             take_stack(blocked, thread, record);
         note_holder(wire, &holders, thread);
     }
-    records_for(record, wire)
-    {
+    records_for (record, wire) {
         struct thread *thread = thread_of(log, record);
         /* A thread that is told to have ended may yet be running its last instructions. */
         bool is_gone = thread ? thread->has_ended : record->start_time + LONGEST_ANONYMITY < now;
@@ -180,8 +179,7 @@ void open_waits_cut(struct blocked_time *blocked, struct wire *wire, uint64_t ti
 {
     open_waits_examine(blocked, wire, true);
     blocked_time_flush(blocked, time, true);
-    records_for(record, wire)
-    {
+    records_for (record, wire) {
         struct thread *thread = thread_of(blocked->log, record);
         if (thread && !thread->waits.is_closed && is_last)
             close_record(blocked->log, thread, record, time);

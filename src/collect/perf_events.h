@@ -25,7 +25,7 @@ struct perf_events {
     bool kernel_sampled, has_build_ids, counts_losses;
     size_t ring_sizes[RING_KIND_COUNT];
     uint32_t stack_copy_size;
-    cpu_set_t unwatched; /* by a rank that is short of locked memory */
+    cpu_set_t unwatched;          /* by a rank that is short of locked memory */
     struct perf_event_attr timer; /* the layout of its samples */
     struct counters counters;
 };

@@ -52,7 +52,6 @@ void profile_cache_save(const struct profile *profile, const char *result, uint6
 #define COLUMN_BYTES(name)                                                                         \
     {(const uint8_t *)profile->name.items, profile->name.count * sizeof *profile->name.items},
     struct bytes columns[] = {PROFILE_COLUMNS(COLUMN_BYTES) sample_totals_to_store(profile)};
-    AUTO_FREE const uint8_t *totals = columns[COLUMN_COUNT - 1].data;
     struct cache_header header = {.key = key, .run = profile->run};
     struct bytes parts[1 + 2 * COLUMN_COUNT] = {{(const uint8_t *)&header, sizeof header}};
     static const uint8_t zeros[sizeof(uint64_t)];
@@ -65,6 +64,7 @@ void profile_cache_save(const struct profile *profile, const char *result, uint6
     header.checksum = header_checksum(&header);
     AUTO_FREE char *path = result_path(result, RESULT_CACHE);
     error_destroy(file_replace(path, parts, COUNT_OF(parts), 0666));
+    free((void *)columns[COLUMN_COUNT - 1].data);
 }
 
 /* The cache may be someone else's, so a good checksum does not make its indexes safe. */

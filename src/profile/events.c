@@ -170,6 +170,7 @@ struct profile profile_of_event(const struct profile *whole, const struct profil
     profile.sample_times = profile.sample_threads = profile.sample_nodes = profile.sample_weights =
         (u32_vector){0};
     profile.has_own_samples = true;
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): an error is never NULL
     profile.measure = event->sums.flags & EVENT_IS_CLOCK ? NULL : event->name;
     AUTO_VECTOR VECTOR(struct event_sample_row) excesses = {0};
     uint64_t recorded = 0, placed = 0; /* rounding the running sum keeps the total exact */

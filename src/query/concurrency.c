@@ -157,6 +157,7 @@ struct idle_groups group_by_idleness(const struct concurrency *concurrency,
                                                                 concurrency->busy.count - 1)]),
                            1);
         struct idle_group *group = &groups.items[*index];
+        // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the map has its group
         group->time += weight;
         group->by_utilization[utilization_of(concurrency, level)] += weight;
         group->serial_time += level == 1 ? weight : 0;

@@ -67,6 +67,7 @@ static void index_waits(struct walk *walk)
         vector_sort_by_leading_key(&walk->tasks[i].waits);
     series_for (const struct preemption_row, row, &walk->profile->series[SERIES_PREEMPTIONS])
         if (row->thread != NONE)
+            // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a row has its thread
             walk->tasks[task_of(walk, row->thread)].preempted_time += row->duration;
 }
 

@@ -34,6 +34,7 @@ struct wait_ring find_deadlock(const struct waits *waits)
             continue;
         struct wait_ring ring = {0};
         for (uint32_t next = task; !ring.count || next != task;
+             // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): all in a ring are stuck
              next = threads[stuck[next]->waker].task)
             vector_push(&ring, stuck[next]);
         bool is_longer = deadlock_time(&ring) > deadlock_time(&longest);

@@ -315,6 +315,7 @@ struct wait_cells group_cells(const struct waits *waits, const struct cell_sums 
         if (index == groups.count) {
             vector_push(&groups, *cell);
         } else {
+            // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): an identity has its group
             groups.items[index].time += cell->time;
             groups.items[index].count += cell->count;
         }

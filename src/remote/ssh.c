@@ -234,7 +234,7 @@ struct error *ssh_install(struct ssh *ssh, const char *part, struct bytes conten
     TRY(ask(ssh, bytes_of(script), LONGEST_SILENCE, &reply));
     uint64_t patience =
         LONGEST_SILENCE + MIN(contents.size, 2 * MIB) * SECOND / SLOWEST_BYTES_PER_SECOND;
-    if (equal(reply, "send"))
+    if (reply && equal(reply, "send"))
         TRY(ask(ssh, contents, patience, &outcome));
     if (equal(outcome ?: reply, "present"))
         return NULL;

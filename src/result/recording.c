@@ -358,7 +358,7 @@ static void read_rows(struct reading *reading, struct cursor *in)
     while (type->number != batch.bases[0])
         if (++type == series_types + SERIES_COUNT)
             return;
-    struct cursor columns[MOST_SERIES_FIELDS];
+    struct cursor columns[MOST_SERIES_FIELDS] = {0};
     for (size_t field = 1; field < type->field_count; field++)
         columns[field] = cursor_over(cursor_block(in));
     uint64_t row[MOST_SERIES_FIELDS] = {0};

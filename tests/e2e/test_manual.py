@@ -8,7 +8,8 @@ from support import PROJECT
 
 PAGES = [PROJECT / "README.md", PROJECT / "CONTRIBUTING.md", *sorted(PROJECT.glob("docs/*.md"))]
 COMMAND = re.compile(
-    r"^(?:    |\w+\$ +)?((?:\./)?(?:dwell(?:-collect)?|cc|mpif90|mpiexec|srun|perf record|sqlite3) .*)",
+    r"^(?:    |\w+\$ +)?"
+    r"((?:\./)?(?:dwell(?:-collect)?|cc|mpif90|mpiexec|srun|perf record|sqlite3) .*)",
     re.M,
 )
 # A synopsis, and what serves until it is stopped.

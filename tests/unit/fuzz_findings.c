@@ -3,7 +3,8 @@
 
 #define FINDINGS FUZZ_SOURCE "/tests/fuzz/findings"
 
-/* A file is named TARGET.WHAT: a fault that it showed, or "reach" for new code. The sanitizers end the run at a fault. */
+/* A file is named TARGET.WHAT: a fault that it showed, or "reach" for new code. The sanitizers end
+ * the run at a fault. */
 TEST(what_the_fuzzer_found_is_survived)
 {
     CLEANUP(string_vector_deinit) string_vector names = folder_list(FINDINGS);

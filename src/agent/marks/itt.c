@@ -219,7 +219,7 @@ static struct itt_counter *counter_create_v3(const struct itt_domain *domain, co
 static void counter_add(struct itt_counter *counter, long amount)
 {
     if (counter)
-        mark_counter(counter->name, (double)(counter->value += amount));
+        mark_counter(counter->name, (double)(atomic_fetch_add(&counter->value, amount) + amount));
 }
 
 static void counter_subtract(struct itt_counter *counter, long amount)
