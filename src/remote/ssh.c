@@ -1,5 +1,6 @@
 #include "remote/ssh.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -232,9 +233,10 @@ struct error *ssh_install(struct ssh *ssh, const char *part, struct bytes conten
         string_format(RECEIVE_FILE, buffer_as_string(&quoted), contents.size, contents.size);
     AUTO_FREE char *reply = NULL, *outcome = NULL;
     TRY(ask(ssh, bytes_of(script), LONGEST_SILENCE, &reply));
+    assert(reply);
     uint64_t patience =
         LONGEST_SILENCE + MIN(contents.size, 2 * MIB) * SECOND / SLOWEST_BYTES_PER_SECOND;
-    if (reply && equal(reply, "send"))
+    if (equal(reply, "send"))
         TRY(ask(ssh, contents, patience, &outcome));
     if (equal(outcome ?: reply, "present"))
         return NULL;
