@@ -5,14 +5,17 @@
 #include <spawn.h>
 #include <sys/wait.h>
 
+#include "agent/wire.h"
 #include "base/clock.h"
 #include "base/text.h"
+#include "collect/agent_launch.h"
 #include "collect/perf_events.h"
 #include "collect/perf_source.h"
 #include "pmu/processors.h"
 #include "profile/open.h"
 #include "project/scratch.h"
 #include "result/folder.h"
+#include "result/threading_rows.h"
 
 #define BUSY_SCRIPT "i=0; while [ $i -lt 50000 ]; do i=$((i+1)); done"
 #define FULL_STACK_COPY (63 * KIB)
@@ -32,13 +35,15 @@ static void write_finding(struct output *output, const char *subject, struct err
 }
 
 /* Runs this same program, as a user would. */
-static struct error *collect_from_shell(const char *result, const char *mode)
+static struct error *collect_from_shell(const char *result, const char *analysis, const char *mode,
+                                        const char *script)
 {
     AUTO_FREE char *log = string_format("%s.log", result),
                    *knob = string_format("sampling-mode=%s", mode);
-    const char *arguments[] = {
-        "dwell", "collect", "hotspots", "--no-auto-finalize", "-q", "-k", knob, "-r",
-        result,  "/bin/sh", "-c",       BUSY_SCRIPT,          NULL};
+    const char *arguments[] = {"dwell", "collect", analysis, "--no-auto-finalize",
+                               "-q",    "-k",      knob,     "-r",
+                               result,  "/bin/sh", "-c",     script,
+                               NULL};
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, log, O_WRONLY | O_CREAT, 0600);
@@ -53,15 +58,37 @@ static struct error *collect_from_shell(const char *result, const char *mode)
     return status ? error_new("%s", said && *said ? said : "a trial collection failed.") : NULL;
 }
 
-static struct error *try_sampler(const char *folder, const char *mode, char **detail)
+static struct error *profile_shell(const char *analysis, const char *mode, const char *script,
+                                   struct profile *profile)
 {
-    AUTO_FREE char *result = result_path(folder, mode);
-    TRY(collect_from_shell(result, mode));
+    CLEANUP(scratch_deinit) struct scratch scratch = {0};
+    TRY(scratch_init_temporary(&scratch, "dwell-doctor"));
+    AUTO_FREE char *result = result_path(scratch.path, mode);
+    TRY(collect_from_shell(result, analysis, mode, script));
     CLEANUP(search_plan_deinit) struct search_plan plan = {0};
-    CLEANUP(profile_deinit) struct profile profile;
     struct error *unsaved;
-    TRY(profile_open(&profile, result, &(struct finalize_options){.plan = &plan}, &unsaved));
-    TRY(unsaved);
+    TRY(profile_open(profile, result, &(struct finalize_options){.plan = &plan}, &unsaved));
+    return unsaved;
+}
+
+static struct error *try_waits(void)
+{
+    CLEANUP(string_vector_deinit) string_vector environment = {0};
+    AUTO_CLOSE int held = -1;
+    TRY(agent_environment("", DUTY_WAITS, &environment, &held));
+    CLEANUP(profile_deinit) struct profile profile = {0};
+    TRY(profile_shell("threading", "auto", "/bin/sleep 0.02; :", &profile));
+    series_for (const struct wait_row, row, &profile.series[SERIES_WAITS])
+        if (row->kind == WAIT_SLEEP && row->node != NONE)
+            return NULL;
+    return error_new("it starts, but did not see a program sleep.\n"
+                     "Please report this: dwell feedback");
+}
+
+static struct error *try_sampler(const char *mode, char **detail)
+{
+    CLEANUP(profile_deinit) struct profile profile = {0};
+    TRY(profile_shell("hotspots", mode, BUSY_SCRIPT, &profile));
     if (!profile.run.sample_count)
         return error_new(
             "it starts, but gave no samples of a busy shell.\nPlease report this: dwell feedback");
@@ -76,9 +103,8 @@ static struct error *try_sampler(const char *folder, const char *mode, char **de
 static bool check_sampler(struct output *output, const char *subject, const char *mode,
                           struct error *trouble)
 {
-    CLEANUP(scratch_deinit) struct scratch scratch = {0};
     AUTO_FREE char *detail = NULL;
-    trouble = trouble ?: scratch_init_temporary(&scratch, "dwell-doctor") ?: try_sampler(scratch.path, mode, &detail);
+    trouble = trouble ?: try_sampler(mode, &detail);
     bool works = !trouble;
     write_finding(output, subject, trouble, detail);
     return works;
@@ -172,6 +198,8 @@ bool run_checkup(struct output *output)
         check_perf_details(output, &facts);
         check_counters(output);
     }
-    return check_sampler(output, "The in-process sampler (--knob sampling-mode=sw)", "sw", NULL) ||
-           has_timer;
+    bool has_agent =
+        check_sampler(output, "The in-process sampler (--knob sampling-mode=sw)", "sw", NULL);
+    write_finding(output, "Waits with their stacks, for the threading analysis", try_waits(), "");
+    return has_agent || has_timer;
 }

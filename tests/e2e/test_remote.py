@@ -1,15 +1,18 @@
 """Collection over ssh, against a real sshd on a host of the tests' own."""
 
+import json
 import os
 import signal
 import subprocess
+import sys
 import time
 from pathlib import Path
 
 import pytest
+from gui_server import Gui
 from hosts import serve_ssh, two_hosts
 from pytest import approx
-from support import NOBODY, wait_until
+from support import NOBODY, Result, wait_until
 
 TARGET = ["--target-system", "ssh:board"]
 
@@ -76,6 +79,19 @@ def test_a_program_that_only_the_target_has_is_profiled_here(lab):
     first = installed.stat()
     lab.collect("true")
     assert installed.stat().st_mtime_ns == first.st_mtime_ns
+
+
+def test_the_guis_form_collects_there(lab):
+    program = lab.build("two_callers.c")
+    gui = Gui(lab.desk, "--no-browser", ".")
+    post = "import sys, urllib.request as r; r.urlopen(sys.argv[1], sys.argv[2].encode())"
+    ask = [sys.executable, "-c", post, f"http://{gui.parts.netloc}/ask?{gui.parts.query}"]
+    words = ["collect", "hotspots", *TARGET, "--duration=0.3", "--", str(program)]
+    lab.desk.run(*ask, json.dumps({"ask": "run", "words": words}))
+    wait_until(lambda: "complete" in lab.desk.dwell("list").stdout)
+    summary = Result(lab.desk, "r000hs").summary()
+    assert summary["host"] == "beta" and summary["samples"] > 0
+    gui.stop()
 
 
 def test_arguments_streams_and_status_pass_unchanged(lab):

@@ -6,7 +6,7 @@ import { Command, onSubmit } from "../parts/small";
 import { type CollectOption, start } from "../protocol";
 import { commandLine, splitWords } from "../shell";
 
-const USUAL = ["app-working-dir", "duration", "target-pid"];
+const USUAL = ["app-working-dir", "duration", "target-pid", "target-system"];
 /** The page sets the first itself, and the rest are only about what a terminal shows. */
 const LEFT_OUT = ["user-data-dir", "quiet", "verbose", "summary", "return-app-exitcode"];
 
