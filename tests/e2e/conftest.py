@@ -9,6 +9,11 @@ import pytest
 from support import IS_ROOT, NOBODY, PROGRAMS, PROJECT, User
 
 
+# A shell's background job ignores these, and the programs under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGQUIT, signal.SIG_DFL)
+
+
 @contextmanager
 def open_folder():
     """Unlike pytest's own temporary folders, any user can enter it."""
