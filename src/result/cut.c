@@ -12,22 +12,61 @@ static uint32_t task_of(const struct recording *recording, uint32_t thread)
     return recording->threads.items[thread].task;
 }
 
-/* A task's clock at the cut is its last reading before that, advanced by the samples since. */
+/* A task's readings on both sides of the cut, and its sampled ticks between them. */
+struct straddle {
+    struct clock_record before, after;
+    uint64_t early_ticks, late_ticks;
+};
+
+/* The ticks that have no sample are taken to be spread evenly between the two readings. */
+static struct clock_record clock_at_cut(const struct recording *recording, uint32_t task,
+                                        const struct straddle *around, uint64_t cut)
+{
+    struct clock_record clock = around->before;
+    uint64_t from = MAX(clock.time, recording->threads.items[task].start_time);
+    uint64_t unsampled = subtract_or_zero(around->after.ticks,
+                                          clock.ticks + around->early_ticks + around->late_ticks);
+    double share = from < cut && around->after.time
+                       ? (double)(cut - from) / (double)(around->after.time - from)
+                       : 0;
+    uint64_t ticks = around->early_ticks + (uint64_t)((double)unsampled * share);
+    clock.ticks += ticks;
+    clock.cpu_time += ticks * recording->facts.interval;
+    return clock;
+}
+
+/* By task. The caller frees them. */
+static struct clock_record *clocks_at_cut(const struct recording *recording, uint64_t cut)
+{
+    AUTO_FREE struct straddle *tasks = allocate(recording->threads.count, sizeof *tasks);
+    vector_for (clock, &recording->clocks) {
+        struct straddle *around = &tasks[task_of(recording, clock->thread)];
+        if (clock->time <= cut)
+            around->before = *clock;
+        else if (!around->after.time)
+            around->after = *clock;
+    }
+    vector_for (sample, &recording->samples) {
+        struct straddle *around = &tasks[task_of(recording, sample->thread)];
+        if (sample->time > around->before.time && sample->time <= cut)
+            around->early_ticks += sample->ticks;
+        else if (sample->time > cut && sample->time <= around->after.time)
+            around->late_ticks += sample->ticks;
+    }
+    struct clock_record *clocks = allocate(recording->threads.count, sizeof *clocks);
+    for (uint32_t task = 0; task < recording->threads.count; task++)
+        clocks[task] = clock_at_cut(recording, task, &tasks[task], cut);
+    return clocks;
+}
+
 static void cut_samples_and_clocks(struct recording *recording, uint64_t cut)
 {
-    AUTO_FREE struct clock_record *at_cut = allocate(recording->threads.count, sizeof *at_cut);
-    vector_for (clock, &recording->clocks)
-        if (clock->time <= cut)
-            at_cut[task_of(recording, clock->thread)] = *clock;
+    AUTO_FREE struct clock_record *at_cut = clocks_at_cut(recording, cut);
     size_t kept = 0;
     vector_for (sample, &recording->samples) {
-        struct clock_record *start = &at_cut[task_of(recording, sample->thread)];
         if (sample->time > cut) {
             sample->time -= cut;
             recording->samples.items[kept++] = *sample;
-        } else if (sample->time > start->time) {
-            start->ticks += sample->ticks;
-            start->cpu_time += sample->ticks * recording->facts.interval;
         }
     }
     recording->samples.count = kept;

@@ -69,3 +69,9 @@ def test_a_ring_buffer_keeps_the_end_of_the_run(user, sampler):
     stored = list(format_reader.records((result.path / "data/0.rec").read_bytes()))
     segments = [payload for kind, payload in stored if kind == SEGMENT_RECORD]
     assert min(segments) > b"\1", "the first segment is still on the disk"
+
+
+def test_a_ring_buffer_cuts_time_in_the_kernel_too(user):
+    options = ["--ring-buffer=0.3", "--duration=1.2"]
+    result = user.collect("dd", "if=/dev/urandom", "of=/dev/null", "bs=1M", options=options)
+    assert 0.05 < result.summary()["cpu_seconds"] < 0.36
