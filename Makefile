@@ -3,8 +3,8 @@ PREFIX ?= /usr/local
 # The distribution's Python is the one that sees its python3-* packages.
 PYTHON ?= /usr/bin/python3
 PYTEST = $(PYTHON) -B -m pytest -q tests/e2e $(TESTS)
-# Sampling is statistical, and a shared machine has outliers: a test must fail twice to fail.
-end_to_end = $(PYTEST) --cache-clear $(1) || $(PYTEST) --last-failed $(1)
+# Sampling is statistical, and a shared machine has outliers: a test must fail again, alone.
+end_to_end = $(PYTEST) --cache-clear -n 2 --dist loadfile $(1) || $(PYTEST) --last-failed $(1)
 
 C_FILES = $(shell find src include tests bench examples -name '*.[ch]' -o -name '*.cpp')
 
@@ -36,7 +36,7 @@ sanitize:
 	@scripts/install-packages build test
 	@$(call tree,sanitize,-DDWELL_SANITIZE=ON -DDWELL_TESTS=ON)
 	@ninja -C out/sanitize
-	export DWELL_BUILD=out/sanitize; $(call end_to_end,-n 2 -m 'not release_only')
+	export DWELL_BUILD=out/sanitize; $(call end_to_end,-m 'not release_only')
 
 lint:
 	@scripts/install-packages build test lint
