@@ -7,22 +7,20 @@ from typing import Callable
 
 from harness import PROJECT, Bench, Command, print_table
 
-HAND_OVERS = 50_000
-
 
 def least(bench: Bench, tool: Callable[[], Command], program: Command) -> float:
-    """Of the number that the program prints."""
+    """Of the first number that the program prints."""
 
     def once() -> float:
         bench.run([*tool(), *program])
-        return float(bench.read())
+        return float(bench.read().split()[0])
 
     return min(once() for _ in range(bench.repeats))
 
 
 def waits(bench: Bench, _: dict[str, Command]) -> None:
-    def dwell() -> Command:
-        return bench.dwell_collect("--no-auto-finalize", analysis="threading")
+    def dwell(*options: str) -> Command:
+        return bench.dwell_collect("--no-auto-finalize", *options, analysis="threading")
 
     def perf() -> Command:
         bench.forget("perf.data", "perf.data.old")
@@ -38,27 +36,44 @@ def waits(bench: Bench, _: dict[str, Command]) -> None:
         [[f"{plain:.1f} ns", f"{traced:.1f} ns", f"{traced - plain:.1f} ns"]],
     )
     quick, slow = (least(bench, list, ["./locks", "pair", str(turns)]) for turns in (1, 40_000))
-    turns = max(1, int(40_000 * (1 - quick) / (slow - quick)))
+    shapes = {
+        "Two threads take turns": ["pair", str(max(1, int(40_000 * (1 - quick) / (slow - quick))))],
+        "Four share a lock": ["crowd", "10000"],
+    }
     tools: dict[str, Callable[[], Command]] = {"none": list, "Dwell": dwell}
+    tools["Dwell, sampling-mode=sw"] = lambda: dwell("--knob", "sampling-mode=sw")
     if os.geteuid() == 0:
         tools["perf"] = perf
-    seconds: dict[str, list[float]] = {name: [] for name in tools}
-    sizes = {}
-    for _round in range(3 * bench.repeats):
-        for name, tool in tools.items():
-            bench.run([*tool(), "./locks", "pair", str(turns)], as_root=name == "perf")
-            seconds[name].append(float(bench.read()))
-            stored = bench.folder / ("perf.data" if name == "perf" else "result/data/0.rec")
-            sizes[name] = stored.stat().st_size if name != "none" else 0
-    base = median(seconds.pop("none"))
+    rows = [
+        [name, *wait_costs(bench, tools, ["./locks", *shape])] for name, shape in shapes.items()
+    ]
     print_table(
-        f"{HAND_OVERS / base:,.0f} waits a second",
-        ["Tool", "Added to the elapsed time", "Recording"],
-        [
-            [name, f"{median(times) / base - 1:.1%}", f"{sizes[name] / 1000:,.0f} KB"]
-            for name, times in seconds.items()
-        ],
+        "Time added to a program that waits often, and the recording's size",
+        ["Program", "Waits a second", *list(tools)[1:]],
+        rows,
     )
+
+
+def wait_costs(
+    bench: Bench, tools: dict[str, Callable[[], Command]], program: Command
+) -> list[str]:
+    seconds: dict[str, list[float]] = {name: [] for name in tools}
+    sizes, rates = {}, []
+    for _ in range(3 * bench.repeats):
+        for name, tool in tools.items():
+            bench.run([*tool(), *program], as_root=name == "perf")
+            elapsed, count = map(float, bench.read().split())
+            seconds[name].append(elapsed)
+            if name == "none":
+                rates.append(count / elapsed)
+            else:
+                stored = bench.folder / ("perf.data" if name == "perf" else "result/data/0.rec")
+                sizes[name] = stored.stat().st_size
+    base = median(seconds.pop("none"))
+    return [f"{median(rates):,.0f}"] + [
+        f"{median(times) / base - 1:.1%}, {sizes[name] / 1000:,.0f} KB"
+        for name, times in seconds.items()
+    ]
 
 
 def deep(bench: Bench, _: dict[str, Command]) -> None:
