@@ -29,7 +29,8 @@ def waits(bench: Bench, _: dict[str, Command]) -> None:
         command = ["unshare", "-m", "perf", "record", *events, "--call-graph", "dwarf"]
         return [*command, "--no-bpf-event", "-B", "-N", "--"]
 
-    plain, traced = (least(bench, tool, ["./locks", "alone"]) for tool in (list, dwell))
+    plain = least(bench, list, ["./locks", "alone"])
+    traced = least(bench, dwell, ["./locks", "alone"])
     print_table(
         "An uncontended lock and unlock",
         ["Alone", "With Dwell", "Added"],
