@@ -122,6 +122,14 @@ void letter_send(const struct letter *letter)
     publish(letter, SLOT_READY);
 }
 
+static void wait_for_change(_Atomic uint32_t *futex, uint32_t old)
+{
+    struct timespec deadline = to_timespec(mailbox_time() + LONGEST_WAIT);
+    for (long outcome = 0; *futex == old && (outcome == 0 || outcome == -EINTR);)
+        outcome = KERNEL(SYS_futex, futex, FUTEX_WAIT_BITSET, old, &deadline, NULL,
+                         FUTEX_BITSET_MATCH_ANY);
+}
+
 void letter_send_and_wait(const struct letter *letter)
 {
     if (wire->is_away) {
@@ -130,13 +138,18 @@ void letter_send_and_wait(const struct letter *letter)
     }
     publish(letter, SLOT_AWAITED);
     uint32_t awaited = slot_state(letter->tid, SLOT_AWAITED);
-    struct timespec deadline = to_timespec(mailbox_time() + LONGEST_WAIT);
-    for (long outcome = 0; *letter->state == awaited && (outcome == 0 || outcome == -EINTR);)
-        outcome = KERNEL(SYS_futex, letter->state, FUTEX_WAIT_BITSET, awaited, &deadline, NULL,
-                         FUTEX_BITSET_MATCH_ANY);
+    wait_for_change(letter->state, awaited);
     if (atomic_compare_exchange_strong(letter->state, &awaited,
                                        slot_state(letter->tid, SLOT_READY)))
         wire->is_away = true;
+}
+
+void letter_send_wish(const struct letter *letter)
+{
+    uint32_t granted = wire->wishes_granted;
+    letter_send_and_wait(letter);
+    if (!wire->is_away)
+        wait_for_change(&wire->wishes_granted, granted);
 }
 
 void letter_post(enum message_kind kind, struct task_ids task, uint64_t time, const void *body,

@@ -35,6 +35,8 @@ bool letter_begin(struct letter *letter, struct wire_message head, bool has_stac
 void letter_send(const struct letter *letter);
 /* Returns when the collector has dealt with it, or is found to be away. */
 void letter_send_and_wait(const struct letter *letter);
+/* For a pause or resume: waits, no longer than that, until it has taken effect. */
+void letter_send_wish(const struct letter *letter);
 
 /* Sends a short message that has no stack, or counts it as lost. */
 void letter_post(enum message_kind kind, struct task_ids task, uint64_t time, const void *body,

@@ -136,6 +136,8 @@ struct wire {
     uint64_t cookie, interval, tick, pid_namespace, smallest_heap_block;
     uint32_t only_child_of; /* if not 0, other processes are left alone */
     _Atomic uint32_t is_paused, has_ended;
+    _Atomic uint32_t
+        wishes_granted;        /* a futex: the pauses and resumes that the program asked for */
     _Atomic uint32_t doorbell; /* a futex: 1 asks the collector to come */
     _Atomic uint32_t is_away;  /* the collector let a thread wait in vain, and has not come since */
     _Atomic uint32_t slots_used[SHELF_COUNT]; /* no higher one has ever been */

@@ -18,6 +18,8 @@ void agent_link_gather(struct agent_link *link);
 void agent_link_deliver_rest(struct agent_link *link);
 
 void agent_link_set_paused(struct agent_link *link, bool is_paused);
+/* Lets the threads that asked for a pause or resume go on. */
+void agent_link_confirm_wish(struct agent_link *link);
 /* Records the open waits up to now, before a pause or after the stop. */
 void agent_link_cut_waits(struct agent_link *link, uint64_t time);
 void agent_link_stop(struct agent_link *link);

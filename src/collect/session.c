@@ -2,9 +2,11 @@
 
 #include <inttypes.h>
 #include <sys/epoll.h>
+#include <sys/eventfd.h>
 
 #include "base/clock.h"
 #include "base/parallel.h"
+#include "collect/agent_link.h"
 #include "collect/machine.h"
 #include "result/liveness.h"
 
@@ -131,6 +133,8 @@ static void take_turn_in_crowd(void *context)
     }
     size_t threads = session->pipeline.tasks.live_threads;
     pthread_mutex_unlock(&session->lock);
+    if (session->pipeline.asked_to) /* the first thread grants it */
+        eventfd_write(source->bell, 1);
     if (flushes) /* for the next one: the kernel visits every thread to add this up */
         read_counted_time(session);
     add_readers_if_needed(session, threads);
@@ -146,8 +150,10 @@ void session_watch(struct session *session, int descriptor)
 static void grant_wish(struct session *session)
 {
     for (enum program_wish wish;
-         (wish = atomic_exchange(&session->pipeline.asked_to, ASKED_NOTHING));)
+         (wish = atomic_exchange(&session->pipeline.asked_to, ASKED_NOTHING));) {
         session_set_paused(session, wish == ASKED_TO_PAUSE);
+        agent_link_confirm_wish(session->source->agent);
+    }
 }
 
 bool session_work(struct session *session, uint64_t longest_wait)

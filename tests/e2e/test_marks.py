@@ -53,6 +53,24 @@ def test_a_pause_leaves_its_work_out(marked):
     assert marked.times()["hiccup"] == approx(0.12, rel=0.15)
 
 
+def test_the_frame_right_after_each_resume_is_kept(user):
+    source = user.write(
+        "resumes.c",
+        """#include "dwell.h"
+        int main(void)
+        {
+            for (int i = 0; i < 200; i++) {
+                dwell_pause();
+                dwell_resume();
+                dwell_frame_begin("step");
+                dwell_frame_end("step");
+            }
+        }""",
+    )
+    result = user.collect(user.build(source.name))
+    assert sum(int(row["Frame Count"]) for row in result.rows("frames")) == 200
+
+
 def test_counters_and_thread_names(marked):
     (counter,) = marked.rows("counters")
     assert list(counter.values()) == ["queued", "24", "5", "24"]

@@ -113,7 +113,7 @@ static void tell(struct wire_mark mark, uint64_t time, const char *name, const c
     *end = '\0';
     *(char *)mempcpy(end + 1, current, lengths[1]) = '\0';
     if (mark.kind == MARK_PAUSE || mark.kind == MARK_RESUME)
-        letter_send_and_wait(&letter);
+        letter_send_wish(&letter);
     else
         letter_send(&letter);
 }
