@@ -280,6 +280,15 @@ struct error *foreign_result(const char *path, const char *what)
                      path, what);
 }
 
+static bool is_claimed_only(const char *folder)
+{
+    AUTO_FREE char *data = result_path(folder, RESULT_DATA);
+    AUTO_VECTOR u32_vector recordings = result_recordings(folder);
+    struct stat status;
+    return recordings.count == 1 ? stat_recording(folder, &status) && !status.st_size
+                                 : !recordings.count && access(data, R_OK | X_OK) == 0;
+}
+
 struct error *result_find(const char *project, const char *name, char **path)
 {
     if (!name)
@@ -288,6 +297,10 @@ struct error *result_find(const char *project, const char *name, char **path)
     /* VTune's scripts name a marker file inside the result. */
     bool is_marker = is_vtune_marker(given) && !is_folder(given);
     AUTO_FREE char *folder = is_marker ? path_folder(given) : without_end_slashes(given);
+    if (is_claimed_only(folder))
+        return error_new("%s has nothing recorded: its collector had not yet started the program, "
+                         "or this copy is incomplete.\nCollect again, or copy the result again.",
+                         folder);
     struct stat status;
     if ((stat(folder, &status) == 0 && S_ISREG(status.st_mode)) ||
         stat_recording(folder, &status)) {

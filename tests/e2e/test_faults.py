@@ -44,8 +44,12 @@ def test_a_killed_collector_loses_at_most_a_second(user, ever_new, seed):
     time.sleep(0.001 * 2500 ** random.Random(seed).random())
     used = cpu_seconds_of_children(result.process.pid)
     kill(result.process)
-    if not result.path.exists():
-        assert used < 0.05, "the program ran, and left no result"
+    recording = result.path / "data/0.rec"
+    if not recording.exists() or not recording.stat().st_size:
+        assert used < 0.005, "the program ran, and left no result"
+        if recording.parent.exists():
+            refusal = user.dwell("report", "summary", "-r", result.path, status=1).stderr
+            assert "had not yet started the program" in refusal
         return
     summary = result.summary()
     assert summary["status"] == "interrupted"

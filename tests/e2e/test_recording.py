@@ -134,7 +134,7 @@ def test_a_damaged_chunk_is_reported_and_the_others_are_kept(stored, share, bit)
 @pytest.mark.parametrize(
     "spoil, cause, remedy",
     [
-        (lambda data: b"", "damaged", "collect again"),
+        (lambda data: b"", "nothing recorded", "Collect again"),
         (lambda data: bytes(len(data)), "damaged", "collect again"),
         (lambda data: data[:40], "damaged", "collect again"),
         (lambda data: data[:8] + b"\x63" + data[9:], "newer format", "Upgrade"),

@@ -27,8 +27,37 @@ static void add_random_records(struct recorder *recorder, struct recording *mode
     }
 }
 
-static void write_random_recording(const char *path, struct recording *model)
+/* Where a flush ended, and how many samples there were by then. */
+struct flush {
+    size_t end, samples;
+};
+
+struct written {
+    struct recording model;
+    struct mapped_file file;
+    VECTOR(struct flush) flushes;
+};
+
+static void written_deinit(struct written *written)
 {
+    recording_deinit(&written->model);
+    mapped_file_deinit(&written->file);
+    vector_deinit(&written->flushes);
+}
+
+static void flush(struct recorder *recorder, struct written *written, const struct end_record *end)
+{
+    assert_null(recorder_flush(recorder, &(struct progress_record){0}, end));
+    vector_push(&written->flushes,
+                {(size_t)lseek(recorder->descriptor, 0, SEEK_END), written->model.samples.count});
+}
+
+static void write_random_recording(struct written *written, int steps)
+{
+    *written = (struct written){0};
+    struct recording *model = &written->model;
+    char folder[] = "/tmp/dwell-unit-XXXXXX";
+    AUTO_FREE char *path = result_path(mkdtemp(folder), "recording");
     CLEANUP(recorder_deinit) struct recorder recorder = {0};
     assert_null(recorder_init(&recorder, path));
     recorder_add_facts(&recorder, &(struct run_facts){.interval = 1000, .time_unit = 10});
@@ -38,26 +67,24 @@ static void write_random_recording(const char *path, struct recording *model)
     recorder_add_process(&recorder, 0, &(struct process_record){.pid = 1, .name = "a"});
     recorder_add_thread(&recorder, 0, &(struct thread_record){.name = "a"});
     vector_extend(&model->nodes, FIRST_NODE);
-    for (int step = 0; step < 6000; step++) {
+    flush(&recorder, written, NULL);
+    for (int step = 0; step < steps; step++) {
         add_random_records(&recorder, model);
-        if (!random_below(300))
-            assert_null(recorder_flush(&recorder, &(struct progress_record){0}, NULL));
+        if (!random_below((uint64_t)steps / 20))
+            flush(&recorder, written, NULL);
     }
-    assert_null(recorder_flush(&recorder, &(struct progress_record){0}, &(struct end_record){0}));
+    flush(&recorder, written, &(struct end_record){0});
+    assert_null(mapped_file_init(&written->file, path));
+    folder_remove(folder);
 }
 
 TEST(what_is_recorded_is_read_back)
 {
-    char folder[] = "/tmp/dwell-unit-XXXXXX";
-    AUTO_FREE char *path = result_path(mkdtemp(folder), "recording");
-    CLEANUP(recording_deinit) struct recording model = {0};
-    write_random_recording(path, &model);
-    CLEANUP(mapped_file_deinit) struct mapped_file file;
-    assert_null(mapped_file_init(&file, path));
-    folder_remove(folder);
-
+    CLEANUP(written_deinit) struct written written;
+    write_random_recording(&written, 6000);
+    const struct recording model = written.model;
     CLEANUP(recording_deinit) struct recording read;
-    assert_null(recording_init(&read, file.bytes, path));
+    assert_null(recording_init(&read, written.file.bytes, "recording"));
     assert_true(read.has_end && !read.damaged_bytes);
     assert_int_equal(read.samples.count, model.samples.count);
     for (size_t i = 0; i < model.samples.count; i++)
@@ -70,5 +97,38 @@ TEST(what_is_recorded_is_read_back)
     for (size_t i = 0; i < model.locations.count; i++) {
         assert_int_equal(read.locations.items[i].module, model.locations.items[i].module);
         assert_int_equal(read.locations.items[i].address, model.locations.items[i].address);
+    }
+}
+
+TEST(a_recording_cut_at_any_length_keeps_its_whole_chunks)
+{
+    CLEANUP(written_deinit) struct written written;
+    write_random_recording(&written, 400);
+    const struct flush *last = written.flushes.items;
+    for (size_t size = last->end; size < written.file.bytes.size; size++) {
+        last += last[1].end == size;
+        CLEANUP(recording_deinit) struct recording read;
+        assert_null(recording_init(&read, (struct bytes){written.file.bytes.data, size}, "cut"));
+        assert_int_equal(read.samples.count, last->samples);
+        assert_false(read.has_end);
+    }
+}
+
+TEST(a_flip_in_any_byte_is_noticed_and_costs_only_its_chunk)
+{
+    CLEANUP(written_deinit) struct written written;
+    write_random_recording(&written, 400);
+    AUTO_BUFFER struct buffer copy = {0};
+    buffer_append(&copy, written.file.bytes.data, written.file.bytes.size);
+    const struct flush *last = written.flushes.items;
+    for (size_t at = last->end; at < copy.count; at++) {
+        last += last[1].end == at;
+        copy.items[at] ^= (uint8_t)(1 << random_below(8));
+        CLEANUP(recording_deinit) struct recording read;
+        assert_null(recording_init(&read, buffer_bytes(&copy), "flipped"));
+        assert_true(read.damaged_bytes || !read.has_end);
+        assert_int_equal(read.samples.count,
+                         written.model.samples.count - (last[1].samples - last->samples));
+        copy.items[at] = written.file.bytes.data[at];
     }
 }
