@@ -1,12 +1,14 @@
 """The threading analysis, on programs that time their own waits."""
 
 import os
+import shutil
 import signal
 import time
 from collections import Counter
 
 import pytest
 from pytest import approx
+from support import PROJECT
 
 SAMPLERS = pytest.mark.parametrize("sampler", ["auto", "sw"])
 STATES = "Running Spinning Preempted Lock Condition Barrier Join I/O Sleep Other Paused".split()
@@ -75,6 +77,14 @@ def test_every_kind_of_wait_has_its_time_and_its_waker(run_case, sampler):
         (row,) = (row for row in rows if name in row["Sync Object"])
         assert float(row["Wait Time"]) == approx(seconds, rel=0.05, abs=0.006), name
         assert row["Holder"] == ("" if name == "[I/O]" else "waker")
+
+
+@SAMPLERS
+def test_a_program_that_switches_often_is_told_of_the_cheaper_sampler(user, sampler):
+    shutil.copy(PROJECT / "bench/programs/locks.c", user.folder)
+    result = threading(user, user.build("locks.c"), "pair", 1, sampler=sampler)
+    assert int(result.process.stdout.split()[1]) > 10_000
+    assert ("between waits" in result.shortfalls()) == (sampler == "auto")
 
 
 def test_brief_waits_in_their_thousands_are_all_counted(run_case):
@@ -157,7 +167,7 @@ def test_a_static_program_still_has_the_durations_of_its_waits(user):
     result = threading(user, user.build("waits.c", "-static"), "kinds")
     assert "no holders" in result.process.stderr
     truth = measured(result)
-    (main,) = (row for row in result.rows("threads") if row["TID"] == row["PID"])
+    (main,) = (row for row in result.rows("threads") if row["TID"] == row["PID"] != "[Unknown]")
     rows = result.rows("waits", "--filter", f"thread={main['TID']}", "--group-by=wait-type")
     blocked = truth.total() - truth["the_spinlock"]
     assert sums(rows, "Wait Type").total() == approx(blocked, rel=0.1)
