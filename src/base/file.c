@@ -12,6 +12,7 @@
 #include <sys/mman.h>
 
 #include "base/clock.h"
+#include "base/text.h"
 
 static uintptr_t page_size;
 
@@ -90,6 +91,28 @@ char *file_read_text(const char *path_format, ...)
     if (text.count && vector_last(&text) == '\n')
         text.count--;
     return buffer_as_string(&text);
+}
+
+/* Reading stops at the line: cpuinfo can be slow. */
+char *file_read_field(const char *key, const char *path_format, ...)
+{
+    va_list arguments;
+    va_start(arguments, path_format);
+    AUTO_FREE char *path = string_vformat(path_format, arguments);
+    va_end(arguments);
+
+    FILE *file = fopen(path, "re");
+    AUTO_FREE char *line = NULL;
+    char *value = NULL;
+    for (size_t size = 0; file && !value && getline(&line, &size, file) > 0;) {
+        if (starts_with(line, key)) {
+            const char *start = line + strlen(key) + strspn(line + strlen(key), "\t :=\"");
+            value = string_copy_part(start, strcspn(start, "\"\n"));
+        }
+    }
+    if (file)
+        fclose(file);
+    return value;
 }
 
 bool file_write_all(int descriptor, struct bytes bytes)

@@ -29,6 +29,9 @@ void mapped_file_deinit(struct mapped_file *file);
 /* The text of a small file, such as those in /proc, without its last line end; or NULL. */
 char *file_read_text(const char *path_format, ...) PRINTF_LIKE(1);
 
+/* In such a file, the value on the first line that starts with `key`; or NULL. */
+char *file_read_field(const char *key, const char *path_format, ...) PRINTF_LIKE(2);
+
 /* Leaves errno set on failure. */
 MUST_CHECK bool file_write_all(int descriptor, struct bytes bytes);
 

@@ -48,6 +48,12 @@ void shell_quote(struct buffer *out, const char *word)
     buffer_text(out, "'");
 }
 
+void shell_add_word(struct buffer *command, const char *word)
+{
+    buffer_text(command, command->count ? " " : "");
+    shell_quote(command, word);
+}
+
 size_t text_first_character(const char *text, int32_t *character)
 {
     static const int32_t least_by_length[] = {0, 0, 0x80, 0x800, 0x10000};

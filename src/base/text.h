@@ -33,6 +33,8 @@ char *content_hash(struct bytes bytes);
 
 /* Appends the word so that a POSIX shell reads it back unchanged. */
 void shell_quote(struct buffer *out, const char *word);
+/* The same, after a space unless it is the first. */
+void shell_add_word(struct buffer *command, const char *word);
 
 /* How many printable ASCII characters the text starts with. */
 size_t text_ascii_length(const char *text);

@@ -24,26 +24,20 @@ static struct error *finalize_and_summarize(const struct command_line *line, con
     return NULL;
 }
 
-static void append_word(struct buffer *command, const char *word)
-{
-    buffer_text(command, " ");
-    shell_quote(command, word);
-}
-
 static void record_last_command(const struct command_line *line, const char *result)
 {
     AUTO_BUFFER struct buffer command = {0};
     buffer_text(&command, "dwell collect");
-    append_word(&command, line->operand);
+    shell_add_word(&command, line->operand);
     vector_for (given, &line->given) {
         buffer_format(&command, " --%s%s", given->value ? "" : "no-", options[given->id].name);
         if (options[given->id].value)
-            append_word(&command, given->value);
+            shell_add_word(&command, given->value);
     }
     if (line->program)
-        append_word(&command, "--");
+        shell_add_word(&command, "--");
     for (char **argument = line->program; argument && *argument; argument++)
-        append_word(&command, *argument);
+        shell_add_word(&command, *argument);
 
     CLEANUP(settings_deinit) struct settings settings;
     settings_init_beside(&settings, result);

@@ -16,8 +16,8 @@
 #include "base/clock.h"
 #include "base/sort.h"
 #include "collect/agent_launch.h"
-#include "collect/agent_messages.h"
 #include "collect/open_waits.h"
+#include "collect/task_messages.h"
 
 #define LOOK_PERIOD (5 * MILLISECOND)
 #define SWEEP_PERIOD (500 * MILLISECOND)
@@ -187,6 +187,12 @@ void agent_link_begin(struct agent_link *link)
 void agent_link_set_paused(struct agent_link *link, bool is_paused)
 {
     link->wire->is_paused = is_paused;
+}
+
+void agent_link_confirm_wish(struct agent_link *link)
+{
+    link->wire->wishes_granted++;
+    wake(&link->wire->wishes_granted);
 }
 
 void agent_link_cut_waits(struct agent_link *link, uint64_t time)

@@ -31,6 +31,4 @@ void agent_decode(struct agent_decoder *decoder, struct agent_message *message);
  */
 enum stack_end agent_unwind(struct agent_decoder *decoder, const struct agent_message *message,
                             struct thread *thread, struct cursor *in);
-/* Ends the threads that went without a word: those killed, and those of programs without agent. */
-void agent_find_ended(struct agent_decoder *decoder);
 void agent_decoder_deinit(struct agent_decoder *decoder);

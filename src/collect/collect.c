@@ -194,10 +194,8 @@ static char *describe_target(const struct collect_request *request)
         return request->target_pid ? running_command(request->target_pid)
                                    : string_copy("[the whole machine]");
     struct buffer command = {0};
-    for (char *const *argument = request->arguments; *argument; argument++) {
-        buffer_text(&command, command.count ? " " : "");
-        shell_quote(&command, *argument);
-    }
+    for (char *const *argument = request->arguments; *argument; argument++)
+        shell_add_word(&command, *argument);
     return buffer_as_string(&command);
 }
 

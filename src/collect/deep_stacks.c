@@ -31,9 +31,9 @@ static bool can_answer(const struct thread *thread)
         if (mapping->module->file && is_go_program(mapping->module->file))
             return false;
     }
-    AUTO_FREE char *status = has_agent ? file_read_text("/proc/%u/status", thread->tid) : NULL;
-    const char *caught = status ? strstr(status, "\nSigCgt:") : NULL;
-    return caught && strtoull(caught + strlen("\nSigCgt:"), NULL, 16) >> (SAMPLE_SIGNAL - 1) & 1;
+    AUTO_FREE char *caught =
+        has_agent ? file_read_field("SigCgt", "/proc/%u/status", thread->tid) : NULL;
+    return caught && strtoull(caught, NULL, 16) >> (SAMPLE_SIGNAL - 1) & 1;
 }
 
 /* It is opened before the handler is checked, and an exec removes it: there is no moment at which

@@ -12,26 +12,22 @@
 /* Matching goes through every symbol, and may take this small a share of the time. */
 #define WAIT_PER_MATCHING_TIME 500
 
-static uint64_t last_number_of(const char *status, const char *key, uint64_t otherwise)
+static uint64_t last_status_number(uint32_t pid, const char *key, uint64_t otherwise)
 {
-    const char *line = status ? strstr(status, key) : NULL;
-    if (!line)
-        return otherwise;
-    line += strlen(key);
-    return strtoull(memrchr(line, '\t', strcspn(line, "\n")) ?: line, NULL, 10);
+    AUTO_FREE char *numbers = file_read_field(key, "/proc/%u/status", pid);
+    return numbers ? strtoull(strrchr(numbers, '\t') ?: numbers, NULL, 10) : otherwise;
 }
 
 struct generated_code *generated_code_add(struct generated_code_table *table, struct module *module,
                                           uint32_t pid, uint64_t process_start_date)
 {
-    AUTO_FREE char *status = file_read_text("/proc/%u/status", pid);
     AUTO_FREE char *folder = string_format("/proc/%u/root/tmp", pid);
     struct generated_code *code = allocate(1, sizeof *code);
     *code = (struct generated_code){
         .module = module,
         .pid = pid,
-        .inner_pid = (uint32_t)last_number_of(status, "\nNSpid:", pid),
-        .owner = (uid_t)last_number_of(status, "\nUid:", geteuid()),
+        .inner_pid = (uint32_t)last_status_number(pid, "NSpid", pid),
+        .owner = (uid_t)last_status_number(pid, "Uid", geteuid()),
         .start_date = process_start_date,
         .temporary_folder = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC),
         .perf_map.descriptor = -1,

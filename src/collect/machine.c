@@ -1,6 +1,5 @@
 #include "collect/machine.h"
 
-#include <stdio.h>
 #include <sys/utsname.h>
 
 #include "base/clock.h"
@@ -10,23 +9,6 @@
 #define IDLE_COLUMN 4
 #define WAITING_COLUMN 5
 #define STEAL_COLUMN 8
-
-/* The rest of the first line that starts with `key`. Reading stops there: cpuinfo can be slow. */
-static char *line_after(const char *path, const char *key)
-{
-    FILE *file = fopen(path, "re");
-    AUTO_FREE char *line = NULL;
-    char *value = NULL;
-    for (size_t size = 0; file && !value && getline(&line, &size, file) > 0;) {
-        if (starts_with(line, key)) {
-            const char *start = line + strlen(key) + strspn(line + strlen(key), "\t :=\"");
-            value = string_copy_part(start, strcspn(start, "\"\n"));
-        }
-    }
-    if (file)
-        fclose(file);
-    return value;
-}
 
 /* An Arm kernel gives only the numbers of the maker and the part. */
 static char *arm_processor(void)
@@ -45,8 +27,8 @@ static char *arm_processor(void)
         {0x41, 0xd84, "Arm Neoverse V3"},  {0x46, 0x001, "Fujitsu A64FX"},
         {0xc0, 0xac3, "AmpereOne"},
     };
-    AUTO_FREE char *maker = line_after("/proc/cpuinfo", "CPU implementer");
-    AUTO_FREE char *part = line_after("/proc/cpuinfo", "CPU part");
+    AUTO_FREE char *maker = file_read_field("CPU implementer", "/proc/cpuinfo");
+    AUTO_FREE char *part = file_read_field("CPU part", "/proc/cpuinfo");
     if (!maker || !part)
         return NULL;
     for (size_t i = 0; i < COUNT_OF(known); i++)
@@ -59,8 +41,8 @@ void machine_describe(struct run_facts *facts, struct arena *strings)
 {
     struct utsname names;
     uname(&names);
-    AUTO_FREE char *distribution = line_after("/etc/os-release", "PRETTY_NAME");
-    AUTO_FREE char *processor = line_after("/proc/cpuinfo", "model name");
+    AUTO_FREE char *distribution = file_read_field("PRETTY_NAME", "/etc/os-release");
+    AUTO_FREE char *processor = file_read_field("model name", "/proc/cpuinfo");
     if (equal(names.machine, "aarch64")) {
         free(processor);
         processor = arm_processor();
@@ -74,7 +56,7 @@ void machine_describe(struct run_facts *facts, struct arena *strings)
 
 struct machine_times machine_times_now(void)
 {
-    AUTO_FREE char *line = line_after("/proc/stat", "cpu ");
+    AUTO_FREE char *line = file_read_field("cpu ", "/proc/stat");
     struct machine_times times = {.tick = SECOND / (uint64_t)sysconf(_SC_CLK_TCK)};
     char *rest = line;
     for (int column = 1; rest && column <= STEAL_COLUMN; column++) {
@@ -98,6 +80,6 @@ uint64_t machine_stolen_from(struct machine_times then, uint64_t cpu_time, bool 
 
 uint64_t own_peak_memory(void)
 {
-    AUTO_FREE char *line = line_after("/proc/self/status", "VmHWM");
+    AUTO_FREE char *line = file_read_field("VmHWM", "/proc/self/status");
     return line ? strtoull(line, NULL, 10) * KIB : 0;
 }

@@ -26,9 +26,10 @@ u32_vector running_threads(pid_t pid)
 /* 0 if the process is gone. */
 static uint32_t status_number(uint32_t pid, const char *key)
 {
-    AUTO_FREE char *status = file_read_text("/proc/%u/status", pid);
-    const char *line = status && !strstr(status, "\nState:\tZ") ? strstr(status, key) : NULL;
-    return line ? (uint32_t)strtoul(line + strlen(key), NULL, 10) : 0;
+    AUTO_FREE char *state = file_read_field("State", "/proc/%u/status", pid);
+    AUTO_FREE char *number =
+        state && *state != 'Z' ? file_read_field(key, "/proc/%u/status", pid) : NULL;
+    return number ? (uint32_t)strtoul(number, NULL, 10) : 0;
 }
 
 u32_vector running_family(pid_t pid)
@@ -36,7 +37,7 @@ u32_vector running_family(pid_t pid)
     AUTO_VECTOR u32_vector all = numbers_in("/proc");
     AUTO_VECTOR u32_vector parents = {0};
     vector_for (each, &all)
-        vector_push(&parents, status_number(*each, "\nPPid:"));
+        vector_push(&parents, status_number(*each, "PPid"));
     u32_vector family = {0};
     vector_push(&family, (uint32_t)pid);
     for (size_t next = 0; next < family.count; next++)
@@ -63,10 +64,8 @@ char *running_command(pid_t pid)
     AUTO_BUFFER struct buffer words = read_arguments((uint32_t)pid);
     struct buffer command = {0};
     for (size_t at = 0; at < words.count; at += strlen((char *)words.items + at) + 1) {
-        if (!words.items[at])
-            continue; /* a server that renames itself pads with NULs */
-        buffer_text(&command, command.count ? " " : "");
-        shell_quote(&command, (char *)words.items + at);
+        if (words.items[at]) /* a server that renames itself pads with NULs */
+            shell_add_word(&command, (char *)words.items + at);
     }
     return buffer_as_string(&command);
 }
@@ -83,7 +82,7 @@ static bool has_name(uint32_t pid, const char *name)
 
 static bool is_own_process(uint32_t pid)
 {
-    return geteuid() == 0 || status_number(pid, "\nUid:") == geteuid();
+    return geteuid() == 0 || status_number(pid, "Uid") == geteuid();
 }
 
 struct error *running_find(const char *name, pid_t *pid)
@@ -93,7 +92,7 @@ struct error *running_find(const char *name, pid_t *pid)
     size_t count = 0;
     vector_for (each, &all) {
         if (*each == (uint32_t)getpid() || !has_name(*each, name) || !is_own_process(*each) ||
-            has_name(status_number(*each, "\nPPid:"), name))
+            has_name(status_number(*each, "PPid"), name))
             continue;
         buffer_format(&list, "%s%u", count++ ? ", " : "", *each);
         *pid = (pid_t)*each;
@@ -106,6 +105,6 @@ struct error *running_find(const char *name, pid_t *pid)
 
 struct error *running_check(pid_t id, pid_t *pid)
 {
-    *pid = (pid_t)status_number((uint32_t)id, "\nTgid:");
+    *pid = (pid_t)status_number((uint32_t)id, "Tgid");
     return *pid ? NULL : error_new("there is no process %d.\nCheck with: ps -u $USER", id);
 }

@@ -82,10 +82,8 @@ static void read_build_ids(struct perf_header *header, struct cursor *in)
 static void read_command(struct perf_header *header, struct cursor *in)
 {
     AUTO_BUFFER struct buffer command = {0};
-    for (uint32_t left = cursor_u32(in); left && !in->overrun; left--) {
-        buffer_text(&command, command.count ? " " : "");
-        shell_quote(&command, read_text(header, in));
-    }
+    for (uint32_t left = cursor_u32(in); left && !in->overrun; left--)
+        shell_add_word(&command, read_text(header, in));
     header->command = keep_text(header, buffer_bytes(&command));
 }
 

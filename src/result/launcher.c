@@ -113,9 +113,8 @@ static string_vector read_strings(uint32_t pid, const char *name, struct buffer 
 
 static uint32_t parent_of(uint32_t pid)
 {
-    AUTO_FREE char *status = file_read_text("/proc/%u/status", pid);
-    const char *field = status ? strstr(status, "\nPPid:") : NULL;
-    return field ? (uint32_t)strtoul(field + strlen("\nPPid:"), NULL, 10) : 0;
+    AUTO_FREE char *parent = file_read_field("PPid", "/proc/%u/status", pid);
+    return parent ? (uint32_t)strtoul(parent, NULL, 10) : 0;
 }
 
 /*

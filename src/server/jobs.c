@@ -40,8 +40,7 @@ struct error *jobs_start(struct jobs *jobs, const json_t *words, size_t *id)
     json_for(word, words)
     {
         vector_push(&arguments, string_copy(json_string_value(word) ?: ""));
-        buffer_text(&command, " ");
-        shell_quote(&command, vector_last(&arguments));
+        shell_add_word(&command, vector_last(&arguments));
     }
     vector_push(&arguments, NULL);
 

@@ -9,7 +9,7 @@ int main()
 {
     std::map<std::string, std::vector<int>> index;
     for (int i = 0; i < 900000; i++)
-        index[std::to_string(i * 7919L % 5003)].push_back(i * 31 % 1009);
+        index[std::to_string(i * 7919L % 5003) + " takes a heap block"].push_back(i * 31 % 1009);
     long total = 0;
     for (auto &entry : index) {
         std::sort(entry.second.begin(), entry.second.end(),
