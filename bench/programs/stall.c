@@ -1,7 +1,10 @@
 /*
- * stall BYTES: reads the processor's clock in a loop for a second, on a stack of which that many
- * bytes are in use, and prints the microseconds in each millisecond for which it was interrupted.
+ * stall BYTES: reads the clock in a loop for a second, on a stack of which that many bytes are in
+ * use, and prints the microseconds in each millisecond for which it was interrupted.
  * With "own" it stays on its own stack; with "timer" it also takes a CPU timer's signal there.
+ *
+ * On a shared host, other guests interrupt far more than a sampler does. But a sampler comes at the
+ * same point of every scheduler's tick, so each millisecond of the tick counts with its quiet turns.
  */
 #include <signal.h>
 #include <stdio.h>
@@ -10,22 +13,56 @@
 #include <sys/mman.h>
 #include <time.h>
 #include <ucontext.h>
-#include <x86intrin.h>
 
 #define PAGE 4096
 #define STACK_SIZE (64 * PAGE)
-#define SHORTEST_GAP 1000
-#define LONGEST_GAP 300000 /* longer ones are other tasks' turns */
+#define MILLISECOND 1000000L
+#define WINDOWS 1000
+#define SHORTEST_GAP 400
+#define QUIET_PART 8
 
-static unsigned long long ticks_per_second, stalled, counted;
+static long stalls[WINDOWS];
+
+static long now(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return time.tv_sec * 1000 * MILLISECOND + time.tv_nsec;
+}
 
 static void watch(void)
 {
-    for (unsigned long long last = __rdtsc(), now; counted < ticks_per_second; last = now) {
-        now = __rdtsc();
-        counted += now - last < LONGEST_GAP ? now - last : 0;
-        stalled += now - last > SHORTEST_GAP && now - last < LONGEST_GAP ? now - last : 0;
+    /* Ticks come at whole milliseconds, which are then in the middle of a window. */
+    long last = now(), start = (last / MILLISECOND + 1) * MILLISECOND + MILLISECOND / 2;
+    for (long time, window = 0; last < start + WINDOWS * MILLISECOND; last = time) {
+        time = now();
+        if (last < start || time - last < SHORTEST_GAP)
+            continue;
+        window = (last - start) / MILLISECOND;
+        stalls[window] += time - last;
+        while (++window < WINDOWS && start + (window + 1) * MILLISECOND < time)
+            stalls[window] = MILLISECOND;
     }
+}
+
+static int by_value(const void *a, const void *b)
+{
+    return (*(const long *)a > *(const long *)b) - (*(const long *)a < *(const long *)b);
+}
+
+static double quiet_stall(void)
+{
+    struct timespec tick;
+    clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+    long phases = (tick.tv_nsec + MILLISECOND / 2) / MILLISECOND, sum = 0;
+    for (long phase = 0; phase < phases; phase++) {
+        long turns[WINDOWS], count = 0;
+        for (long window = phase; window < WINDOWS; window += phases)
+            turns[count++] = stalls[window];
+        qsort(turns, (size_t)count, sizeof *turns, by_value);
+        sum += turns[count / QUIET_PART];
+    }
+    return (double)sum / (double)phases / 1000;
 }
 
 static void watch_on_stack(size_t used)
@@ -58,16 +95,12 @@ static void start_timer(void)
 int main(int count, char **arguments)
 {
     const char *mode = count > 1 ? arguments[1] : "0";
-    unsigned long long start = __rdtsc();
-    nanosleep(&(struct timespec){0, 20000000}, NULL);
-    ticks_per_second = (__rdtsc() - start) * 50;
-
     if (strcmp(mode, "timer") == 0)
         start_timer();
     if (strcmp(mode, "timer") == 0 || strcmp(mode, "own") == 0)
         watch();
     else
         watch_on_stack(strtoul(mode, NULL, 10));
-    printf("%f\n", 1000.0 * (double)stalled / (double)counted);
+    printf("%f\n", quiet_stall());
     return 0;
 }

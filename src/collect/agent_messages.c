@@ -13,10 +13,9 @@
 /* No single system call lasts longer, and a damaged count must not keep the collector busy. */
 #define MOST_OVERRUN_TIME (60 * SECOND)
 #define MAPS_PERIOD (10 * MILLISECOND)
-/* What a sample of the agent's costs its thread: the signal, copying, and being woken again. */
+/* What a sample of the agent's costs its thread: the signal, and copying. */
 #define SIGNAL_COST (12 * MICROSECOND)
 #define BYTES_PER_NANOSECOND 6
-#define WAKING_COST (20 * MICROSECOND)
 
 static bool is_standing_still(const void *context)
 {
@@ -107,8 +106,10 @@ static void decode_deep_sample(struct agent_decoder *decoder, const struct agent
     struct cursor in = cursor_over(message->body);
     enum stack_end end = agent_unwind(decoder, message, thread, &in);
     uint64_t cost = SIGNAL_COST + message->body.size / BYTES_PER_NANOSECOND;
+    /* Waking the thread will take about as long as waking the collector did. */
     if (is_standing_still(message))
-        cost += WAKING_COST + subtract_or_zero(clock_now(), message->head.time);
+        cost += subtract_or_zero(clock_now(), message->head.time) +
+                subtract_or_zero(decoder->gathering_time, message->head.time);
     if (end != STACK_END_COUNT)
         deep_stacks_answer(&decoder->pipeline->deep, thread, end, cost);
 }

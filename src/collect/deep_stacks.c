@@ -9,7 +9,7 @@
 #include "collect/perf_events.h"
 
 #define FIRST_PERIOD (20 * MICROSECOND)
-#define LONGEST_PERIOD (20 * MILLISECOND)
+#define LONGEST_PERIOD (40 * MILLISECOND)
 #define PERIOD_PER_COST 40
 /* The event stops by itself after so many signals, so they cannot pile up in a thread. */
 #define SIGNALS_PER_GRANT 128
