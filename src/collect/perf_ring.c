@@ -93,7 +93,7 @@ static uint64_t read_head(const struct perf_ring *ring)
  * merged from the second reading until all those of the first are done.
  */
 void perf_rings_read(const struct perf_ring *rings, size_t count, struct ring_position *positions,
-                     perf_record_handler *handle, void *context)
+                     perf_record_handler *handle, void *context, const bool *is_refused)
 {
     size_t rings_due = 0;
     for (size_t i = 0; i < count; i++) {
@@ -114,9 +114,13 @@ void perf_rings_read(const struct perf_ring *rings, size_t count, struct ring_po
             if (positions[*other].next_time < positions[*earliest].next_time)
                 earliest = other;
         struct ring_position *at = &positions[*earliest];
-        bool was_due = at->tail < at->due;
+        uint64_t start = at->tail;
         deliver(&rings[*earliest], at, handle, context);
-        rings_due -= was_due && at->tail >= at->due;
+        if (is_refused && *is_refused) {
+            at->tail = start;
+            return;
+        }
+        rings_due -= start < at->due && at->tail >= at->due;
         if (!peek(&rings[*earliest], at))
             *earliest = waiting.items[--waiting.count];
     }

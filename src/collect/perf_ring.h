@@ -37,9 +37,10 @@ typedef void perf_record_handler(void *context, enum ring_kind kind, uint64_t ti
 /*
  * Hands over all the records that the rings hold now, and gives the position reached in each.
  * If another thread releases records meanwhile, this may hand over garbage.
+ * Where there is an `is_refused`, the handler may set it to leave that record and the rest.
  */
 void perf_rings_read(const struct perf_ring *rings, size_t count, struct ring_position *positions,
-                     perf_record_handler *handle, void *context);
+                     perf_record_handler *handle, void *context, const bool *is_refused);
 /* Lets the kernel write over what was read. */
 void perf_rings_release(const struct perf_ring *rings, size_t count,
                         const struct ring_position *positions);

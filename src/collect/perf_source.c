@@ -10,6 +10,7 @@
 #include "base/clock.h"
 #include "collect/perf_attach.h"
 #include "collect/perf_records.h"
+#include "collect/reader_pool.h"
 #include "collect/record_queue.h"
 
 #define COUNTING_PERIOD (500 * MILLISECOND)
@@ -39,7 +40,7 @@ struct record_head {
 struct copy {
     struct perf_source *source;
     struct slab_list slabs;
-    bool is_incomplete;
+    bool is_full;
 };
 
 static bool add_to_slab(const struct perf_events *events, struct slab *slab,
@@ -61,9 +62,9 @@ static void copy_record(void *context, enum ring_kind kind, uint64_t time, struc
     struct copy *copy = context;
     const struct perf_events *events = &copy->source->events;
     struct record_head head = {kind, time, 0};
-    if (!copy->is_incomplete && !add_to_slab(events, copy->slabs.last, head, record))
-        copy->is_incomplete = !record_queue_extend(&copy->source->queue, &copy->slabs) ||
-                              !add_to_slab(events, copy->slabs.last, head, record);
+    if (!add_to_slab(events, copy->slabs.last, head, record))
+        copy->is_full = !record_queue_extend(&copy->source->queue, &copy->slabs) ||
+                        !add_to_slab(events, copy->slabs.last, head, record);
 }
 
 /* With the queue full, records stay in the rings, and the kernel counts those that it drops. */
@@ -74,10 +75,10 @@ static void set_aside(struct source *base)
     size_t count = source->events.rings.count, copies_before = source->copies_made;
     struct copy copy = {.source = source};
     struct ring_position positions[count];
-    perf_rings_read(rings, count, positions, copy_record, &copy);
+    perf_rings_read(rings, count, positions, copy_record, &copy, &copy.is_full);
 
     pthread_mutex_lock(&source->queue.lock);
-    if (copy.slabs.first && !copy.is_incomplete && source->copies_made == copies_before) {
+    if (copy.slabs.first && source->copies_made == copies_before) {
         perf_rings_release(rings, count, positions);
         source->copies_made++;
         record_queue_append(&source->queue, copy.slabs);
@@ -109,13 +110,13 @@ static void record_counts(struct perf_source *source)
     source->next_counting = elapsed(source) + COUNTING_PERIOD;
 }
 
-static void deliver_queued(struct source *base, uint64_t deadline)
+static bool deliver_until(struct perf_source *source, uint64_t deadline)
 {
-    struct perf_source *source = own(base);
     read_bandwidth(source, source->is_stopped ? 0 : SHORTEST_TRAFFIC_PERIOD);
-    while (clock_now() < deadline &&
-           (source->taken || (source->taken = record_queue_take(&source->queue)))) {
+    while (source->taken || (source->taken = record_queue_take(&source->queue))) {
         struct slab *slab = source->taken;
+        if (clock_now() >= deadline)
+            return false;
         const struct record_head *head = (const void *)(slab->bytes.items + slab->delivered);
         perf_decode_record(&source->decoder, head->kind, head->time,
                            (struct bytes){(const uint8_t *)(head + 1), head->size});
@@ -123,6 +124,13 @@ static void deliver_queued(struct source *base, uint64_t deadline)
         if (slab->delivered == slab->bytes.count)
             record_queue_recycle(&source->queue, TAKE(source->taken));
     }
+    return true;
+}
+
+/* Turns grow with the queue, so that they keep up however dear the samples are. */
+static bool deliver_queued(struct source *base)
+{
+    return deliver_until(own(base), clock_now() + CROWDED_TURN * (1 + own(base)->queue.in_use));
 }
 
 static void deliver_all(struct source *base)
@@ -130,9 +138,9 @@ static void deliver_all(struct source *base)
     struct perf_source *source = own(base);
     const struct perf_ring *rings = source->events.rings.items;
     size_t count = source->events.rings.count;
-    deliver_queued(base, UINT64_MAX);
+    deliver_until(source, UINT64_MAX);
     struct ring_position positions[count];
-    perf_rings_read(rings, count, positions, perf_decode_record, &source->decoder);
+    perf_rings_read(rings, count, positions, perf_decode_record, &source->decoder, NULL);
     perf_rings_release(rings, count, positions);
     /* The kernel visits every thread for each count, so a crowd's readers leave this to the end. */
     if (source->is_stopped || elapsed(source) >= source->next_counting)

@@ -10,9 +10,11 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "base/common.h"
+#include "base/clock.h"
 
 #define MOST_READERS 96
+/* The longer a reader works, the longer it waits if it loses the CPU, and the pipeline with it. */
+#define CROWDED_TURN (150 * MICROSECOND)
 
 struct reader {
     struct reader_pool *pool;

@@ -41,6 +41,7 @@ bool record_queue_extend(struct record_queue *queue, struct slab_list *list)
 {
     struct slab *slab = pop(queue, &queue->spare);
     if (slab) {
+        queue->in_use++;
         slab->bytes.count = slab->delivered = 0;
         join(list, (struct slab_list){slab, slab});
     }
@@ -62,7 +63,7 @@ void record_queue_recycle(struct record_queue *queue, struct slab *first)
     if (!first)
         return;
     struct slab *last = first;
-    while (last->next)
+    for (queue->in_use--; last->next; queue->in_use--)
         last = last->next;
     pthread_mutex_lock(&queue->lock);
     last->next = queue->spare;

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 #include "base/buffer.h"
 
@@ -23,6 +24,7 @@ struct record_queue {
     pthread_mutex_t lock; /* held for a few instructions */
     struct slab_list waiting;
     struct slab *spare, *slabs;
+    atomic_size_t in_use; /* slabs */
     uint8_t *memory;
 };
 

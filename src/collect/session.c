@@ -14,7 +14,6 @@
 #define GLIMPSE_PERIOD (5 * MILLISECOND)
 #define LARGEST_BACKLOG (16 * MIB)
 #define TIME_UNITS_PER_INTERVAL 4
-#define LONGEST_TURN_IN_A_CROWD (150 * MICROSECOND)
 #define READER_TURNS_PER_FILL 8
 
 uint64_t session_elapsed(const struct session *session)
@@ -114,7 +113,6 @@ static void take_turn_alone(struct session *session)
     add_readers_if_needed(session, session->pipeline.tasks.live_threads);
 }
 
-/* The longer a reader works, the longer it waits if it loses the CPU, and the pipeline with it. */
 static void take_turn_in_crowd(void *context)
 {
     struct session *session = context;
@@ -122,14 +120,14 @@ static void take_turn_in_crowd(void *context)
     source->operations->set_aside(source);
     if (pthread_mutex_trylock(&session->lock) != 0)
         return;
-    uint64_t deadline = clock_now() + LONGEST_TURN_IN_A_CROWD;
     bool flushes = is_flush_due(session);
     if (flushes) {
         flush(session, session_elapsed(session), 0, NULL);
     } else {
-        source_deliver_queued(source, deadline);
+        source_deliver_queued(source);
         glimpse_if_due(session);
-        thread_clocks_continue_sweep(&session->pipeline.clocks, session_elapsed(session), deadline);
+        thread_clocks_continue_sweep(&session->pipeline.clocks, session_elapsed(session),
+                                     clock_now() + CROWDED_TURN);
     }
     size_t threads = session->pipeline.tasks.live_threads;
     pthread_mutex_unlock(&session->lock);

@@ -101,14 +101,13 @@ void source_deliver_all(struct source *source)
 }
 
 /* A message needs the records that came before it, and those are set aside after it is gathered. */
-void source_deliver_queued(struct source *source, uint64_t deadline)
+void source_deliver_queued(struct source *source)
 {
     if (source->agent) {
         agent_link_gather(source->agent);
         source->operations->set_aside(source);
     }
-    source->operations->deliver_queued(source, deadline);
-    if (clock_now() < deadline)
+    if (source->operations->deliver_queued(source))
         deliver_rest(source);
 }
 

@@ -15,9 +15,10 @@ struct source_operations {
     /* Delivers everything so far, when there is no other reader. */
     void (*deliver_all)(struct source *source);
     /* For a crowd of threads; both NULL if the source needs no more readers. Any thread may set
-       aside at any time; the holder of the pipeline delivers that, until soon after `deadline`. */
+       aside at any time; the holder of the pipeline delivers that for a turn, and learns if it was
+       all. */
     void (*set_aside)(struct source *source);
-    void (*deliver_queued)(struct source *source, uint64_t deadline);
+    bool (*deliver_queued)(struct source *source);
     /* The program's so far, paused or not; 0 if that is not counted. Any thread may ask. */
     uint64_t (*cpu_time)(struct source *source);
     /* While paused, processes and mappings are still followed. */
@@ -54,7 +55,7 @@ void source_destroy(struct source *source);
 /* The operations, with the agent's part in each. */
 MUST_CHECK struct error *source_begin(struct source *source, pid_t pid);
 void source_deliver_all(struct source *source);
-void source_deliver_queued(struct source *source, uint64_t deadline);
+void source_deliver_queued(struct source *source);
 uint64_t source_cpu_time(struct source *source);
 void source_set_paused(struct source *source, uint64_t time, bool is_paused);
 void source_stop(struct source *source);

@@ -128,7 +128,7 @@ void wake_trace_deliver(struct wake_trace *trace, struct pipeline *pipeline)
         return;
     trace->pipeline = pipeline;
     struct ring_position positions[trace->rings.count];
-    perf_rings_read(trace->rings.items, trace->rings.count, positions, take_sample, trace);
+    perf_rings_read(trace->rings.items, trace->rings.count, positions, take_sample, trace, NULL);
     perf_rings_release(trace->rings.items, trace->rings.count, positions);
     bool is_off = trace->affordable_from >
                   clock_now() + (trace->is_off ? LARGEST_DEBT * 9 / 10 : LARGEST_DEBT);

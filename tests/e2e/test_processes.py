@@ -75,6 +75,13 @@ def test_two_thousand_busy_threads(user):
     assert sum(close) > 0.95 * 2000
 
 
+@pytest.mark.release_only
+def test_dear_samples_beside_an_idle_pool_are_not_lost(user):
+    often = ["--knob", "sampling-interval=0.25"]
+    result = user.collect(user.build("idle_pool.c"), 100 * os.cpu_count(), 4, options=often)
+    assert result.stacks().seconds("busy") == approx(4, rel=0.05)
+
+
 @pytest.mark.parametrize(
     "mode, status, story",
     [
