@@ -191,13 +191,21 @@ enum stack_end pipeline_unwind(struct pipeline *pipeline, struct thread *thread,
     return region_log_graft(&pipeline->regions, &pipeline->stacks, thread, end);
 }
 
+static bool is_in_agent(const struct thread *thread, const struct capture *capture)
+{
+    const struct mapping *mapping =
+        address_space_find(&thread->process->space, capture->registers.values[REGISTER_PC]);
+    return capture->has_registers && mapping && code_role_of(mapping->module) == CODE_AGENT;
+}
+
 void pipeline_sample(struct pipeline *pipeline, uint64_t time, uint32_t pid, uint32_t tid,
                      struct capture *capture)
 {
     struct thread *thread = tasks_get(&pipeline->tasks, time, pid, tid);
     pipeline->samples++;
     pipeline->progress.copied_stack_bytes += capture->stack.bytes.size;
-    if (!capture->kernel_frame_count && deep_stacks_defer(&pipeline->deep, thread, time))
+    if ((!capture->kernel_frame_count || (thread->was_armed && is_in_agent(thread, capture))) &&
+        deep_stacks_defer(&pipeline->deep, thread, time))
         return;
     enum stack_end end = pipeline_unwind(pipeline, thread, capture);
     recorder_add_sample(&pipeline->recorder, time, tasks_sample_id(&pipeline->tasks, thread),

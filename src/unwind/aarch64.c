@@ -251,14 +251,6 @@ static struct value interrupted(size_t number)
     return (struct value){true, true, A64_SP, (int64_t)(first + number * WORD)};
 }
 
-static void draft_signal_rule(struct rule_draft *draft)
-{
-    draft_frame(draft, interrupted(REGISTER_SP), interrupted(REGISTER_PC));
-    for (uint8_t number = 0; number <= A64_LR; number++)
-        draft_register(draft, number, interrupted(number));
-    draft->kind = RULE_SIGNAL;
-}
-
 /* makecontext and Go start a stack with a return to where nothing has called. */
 static bool is_planted(const struct elf_file *file, uint64_t address)
 {
@@ -316,7 +308,7 @@ void code_correct_rule(const struct elf_file *file, uint64_t address, bool is_re
 {
     const struct unwind_move *cfa = draft->moves;
     if (is_in_signal_return(file, address, is_return)) {
-        draft_signal_rule(draft);
+        draft_signal_rule(draft, interrupted);
     } else if (draft->kind == RULE_TABLE && saves_link_above_frame(draft)) {
         code_draft_rule(file, address, is_return, draft);
     } else if (is_return) {

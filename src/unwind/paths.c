@@ -119,3 +119,12 @@ bool draft_from_saves(struct rule_draft *draft, const struct path *path, uint8_t
     draft->kind = RULE_FROM_CODE;
     return true;
 }
+
+void draft_signal_rule(struct rule_draft *draft, struct value (*interrupted)(size_t number))
+{
+    draft_frame(draft, interrupted(REGISTER_SP), interrupted(REGISTER_PC));
+    for (uint8_t number = 0; number < (uint8_t)REGISTER_PC; number++)
+        if (number != REGISTER_SP)
+            draft_register(draft, number, interrupted(number));
+    draft->kind = RULE_SIGNAL;
+}

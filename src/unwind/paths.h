@@ -68,3 +68,5 @@ bool draft_frame(struct rule_draft *draft, struct value cfa, struct value return
 bool draft_from_saves(struct rule_draft *draft, const struct path *path, uint8_t link,
                       int64_t cfa_offset, uint8_t base, struct value value);
 void draft_register(struct rule_draft *draft, uint8_t target, struct value value);
+/* For a signal's frame. The function gives where it holds each register. */
+void draft_signal_rule(struct rule_draft *draft, struct value (*interrupted)(size_t number));

@@ -1,6 +1,8 @@
 #include "unwind/table_supply.h"
 
 #define HOW_TO_MAKE "dwell pack-tables FOLDER -o FILE"
+/* The summary names those that mattered. */
+#define MOST_LACKS_TOLD 2
 
 struct error *table_supply_init(struct table_supply *supply, const char *path,
                                 void (*notify)(const char *message))
@@ -42,13 +44,14 @@ static char *remedy(const struct table_supply *supply, const struct elf_file *fi
                        "Then collect with: --unwind-tables FILE");
 }
 
-void table_supply_report_lack(const struct table_supply *supply, const struct elf_file *file)
+void table_supply_report_lack(struct table_supply *supply, const struct elf_file *file)
 {
+    if (!supply->notify || supply->lacks++ >= MOST_LACKS_TOLD)
+        return;
     AUTO_FREE char *advice = remedy(supply, file);
     AUTO_FREE char *message =
         string_format("%s has code with no unwind tables, so its callers are worked out from the "
                       "instructions, and some stacks may be cut.\n%s",
                       path_name(file->path), advice);
-    if (supply->notify)
-        supply->notify(message);
+    supply->notify(message);
 }

@@ -3,6 +3,8 @@
 
 #if defined(__x86_64__)
 
+#include <ucontext.h>
+
 #include "binary/x86_64_decode.h"
 #include "unwind/paths.h"
 
@@ -251,6 +253,28 @@ bool code_draft_rule_from_start(const struct elf_file *file, uint64_t address,
     return path.address && path_search_run(search, path, draft);
 }
 
+/* "mov $15, %rax; syscall". musl's has no table, nor has the agent's. */
+static bool is_in_signal_return(const struct elf_file *file, uint64_t address, bool is_return)
+{
+    static const uint8_t code[] = {0x48, 0xc7, 0xc0, 0x0f, 0, 0, 0, 0x0f, 0x05};
+    static const uint8_t stops[] = {0, 7, sizeof code};
+    for (size_t i = 0; i < (is_return ? 1 : COUNT_OF(stops)); i++) {
+        struct bytes found = elf_file_bytes_at(file, address - stops[i]);
+        if (found.size >= sizeof code && memcmp(found.data, code, sizeof code) == 0)
+            return true;
+    }
+    return false;
+}
+
+static struct value interrupted(size_t number)
+{
+    static const uint8_t places[REGISTER_COUNT] = {
+        REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI, REG_RBP, REG_RSP, REG_R8,
+        REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP};
+    int64_t first = offsetof(ucontext_t, uc_mcontext.gregs);
+    return (struct value){true, true, REGISTER_RSP, first + WORD * places[number]};
+}
+
 /* musl's clone starts a thread with "call *%r9", and then asks the kernel to end it. */
 void code_correct_rule(const struct elf_file *file, uint64_t address, bool is_return,
                        struct rule_draft *draft)
@@ -258,6 +282,9 @@ void code_correct_rule(const struct elf_file *file, uint64_t address, bool is_re
     if (is_return && draft->kind != RULE_TABLE &&
         code_is(file, address - 3, "\x41\xff\xd1\x89\xc7\x31\xc0\xb0\x3c\x0f\x05"))
         draft->kind = RULE_OUTERMOST;
+    else if (draft->kind != RULE_TABLE && draft->kind != RULE_SIGNAL &&
+             is_in_signal_return(file, address, is_return))
+        draft_signal_rule(draft, interrupted);
 }
 
 void code_draft_frame_pointer_rule(struct rule_draft *draft)

@@ -121,6 +121,18 @@ def test_a_musl_program_has_whole_stacks(user, flags):
     assert result.stacks().share("_start") > 0.9
 
 
+def test_a_musl_programs_signal_handler_has_its_callers(user):
+    source = user.write(
+        "raises.c",
+        """#include <signal.h>
+        #include "spin.h"
+        KEEP void handler(int number) { SPIN(0.1); }
+        int main(void) { signal(SIGUSR1, handler); raise(SIGUSR1); }""",
+    )
+    stacks = user.profile(source.name, "-static", compiler="musl-gcc").stacks()
+    assert stacks.seconds("main", "raise") > 0.08 and stacks.seconds("handler") > 0.08
+
+
 def test_the_agent_samples_a_musl_program(user):
     program = user.build("held_lock.c", compiler="musl-gcc")
     result = user.collect(program, options=["-k", "sampling-mode=sw"])
