@@ -5,6 +5,7 @@
 #include "base/cursor.h"
 #include "base/parallel.h"
 #include "base/text.h"
+#include "profile/checked_files.h"
 #include "profile/sample_totals.h"
 #include "result/folder.h"
 
@@ -63,7 +64,9 @@ void profile_cache_save(const struct profile *profile, const char *result, uint6
     }
     header.checksum = header_checksum(&header);
     AUTO_FREE char *path = result_path(result, RESULT_CACHE);
-    error_destroy(file_replace(path, parts, COUNT_OF(parts), 0666));
+    struct stat status;
+    if (!failed(file_replace(path, parts, COUNT_OF(parts), 0666)) && stat(path, &status) == 0)
+        note_checked(&status, header.checksum);
     free((void *)columns[COLUMN_COUNT - 1].data);
 }
 
@@ -206,9 +209,12 @@ static bool adopt_columns(struct profile *profile, uint64_t key)
     PROFILE_COLUMNS(ADOPT_COLUMN)
     profile->stored_totals = *column;
     profile->run = header->run;
-    if (!in.overrun)
-        parallel_for(COLUMN_COUNT + 4, verify_part, &work);
-    return !in.overrun && !work.has_failed;
+    if (in.overrun || was_checked(&profile->cache.status, header->checksum))
+        return !in.overrun;
+    parallel_for(COLUMN_COUNT + 4, verify_part, &work);
+    if (!work.has_failed)
+        note_checked(&profile->cache.status, header->checksum);
+    return !work.has_failed;
 }
 
 bool profile_cache_load(struct profile *profile, const char *result, uint64_t key)

@@ -85,7 +85,7 @@ void concurrency_init(struct concurrency *concurrency, const struct view *view)
                                         width, .elapsed_time = elapsed};
     size_t count = (elapsed + width - 1) / width;
     vector_extend(&concurrency->busy, count);
-    AUTO_FREE uint8_t *activities = classify_stacks(view);
+    const uint8_t *activities = view->activities;
     AUTO_FREE uint64_t *busy_until = allocate(profile->threads.count, sizeof *busy_until);
     AUTO_FREE double *steps = allocate(count + 1, sizeof *steps);
     lay_out_all(&(struct layout){concurrency, activities, busy_until, steps});
@@ -136,7 +136,7 @@ struct idle_groups group_by_idleness(const struct concurrency *concurrency,
 {
     const struct view *view = concurrency->view;
     const struct profile *profile = view->profile;
-    AUTO_FREE uint8_t *activities = classify_stacks(view);
+    const uint8_t *activities = view->activities;
     CLEANUP(classes_deinit) struct classes frames = classify(view, keys, false);
     CLEANUP(classes_deinit) struct classes threads = classify(view, keys, true);
     CLEANUP(map_deinit) struct map by_classes = {0};

@@ -187,7 +187,7 @@ struct groups group_samples_in_bins(const struct view *view, const struct key_li
     AUTO_FREE uint32_t *cells = allocate_indexes(view->stacks.count);
     struct grouping work = {
         view, bins, classify(view, keys, false), classify(view, keys, true), cells, {0}, {0}};
-    AUTO_FREE uint8_t *activities = classify_stacks(view);
+    const uint8_t *activities = view->activities;
     for (size_t i = 0; i < view->stacks.count; i++)
         cells[i] =
             work.frames.of_member[view->stacks.items[i].frame] * ACTIVITY_COUNT + activities[i];

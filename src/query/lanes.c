@@ -99,7 +99,7 @@ static uint8_t *pack_activities(const struct view *view)
 {
     size_t count = view->profile->nodes.count;
     AUTO_FREE uint8_t *packed = allocate(count / NODES_PER_BYTE + 1, 1);
-    AUTO_FREE uint8_t *activities = classify_stacks(view);
+    const uint8_t *activities = view->activities;
     bool has_any = false;
     for (size_t i = 0; i < count; i++) {
         uint32_t stack = view->stack_of_node[i];

@@ -141,7 +141,7 @@ struct spread *spread_over_ranks(const struct view *view, const struct rank_time
 
 struct rank_times sum_uses_by_rank(const struct view *view)
 {
-    AUTO_FREE uint8_t *activities = classify_stacks(view);
+    const uint8_t *activities = view->activities;
     AUTO_FREE uint32_t *entries = find_mpi_entries(view);
     AUTO_FREE uint32_t *uses = allocate_indexes(view->stacks.count);
     for (uint32_t i = 0; i < view->stacks.count; i++) {

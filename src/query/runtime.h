@@ -13,5 +13,5 @@ enum activity {
     ACTIVITY_COUNT,
 };
 
-/* An enum activity for each stack. The caller frees it. */
+/* An enum activity for each stack, for the view to keep. */
 uint8_t *classify_stacks(const struct view *view);

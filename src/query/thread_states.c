@@ -36,7 +36,7 @@ static uint64_t shown_time(const struct view *view, uint64_t time, uint64_t span
 static void add_cpu_times(struct account *accounts, const struct view *view)
 {
     const struct profile *profile = view->profile;
-    AUTO_FREE uint8_t *activities = classify_stacks(view);
+    const uint8_t *activities = view->activities;
     for (size_t i = 0; i < profile->sample_nodes.count; i++) {
         uint32_t time = profile->sample_times.items[i];
         uint32_t stack = view->unfiltered_stack_of_node[profile->sample_nodes.items[i]];

@@ -13,31 +13,24 @@
 #define FEWEST_DISTURBED_WAITS 10000
 #define SHORTEST_CALM_TURN (50 * MICROSECOND)
 
-static const struct profile_function *leaf_of(const struct profile *profile, size_t node)
+static const struct profile_function *function_at(const struct profile *profile, size_t location)
 {
-    uint32_t frame = profile->locations.items[profile->nodes.items[node].location].frame;
+    uint32_t frame = profile->locations.items[location].frame;
     return &profile->functions.items[profile->frames.items[frame].function];
 }
 
-static void tally(struct review *review)
+static void tally_times(struct review *review, const struct sample_totals *totals)
 {
     const struct profile *profile = review->profile;
     AUTO_FREE struct {
         uint64_t time, samples;
-    } *sums = allocate(profile->nodes.count, sizeof *sums);
-    CLEANUP(sample_totals_deinit) struct sample_totals totals;
-    sample_totals_init(&totals, profile, false);
-    for (size_t i = 0; i < profile->nodes.count; i++) {
-        sums[i].time = totals.times[i];
-        sums[i].samples = totals.samples[i];
-    }
-    struct module_tally *modules = vector_extend(&review->modules, profile->modules.count);
-    for (uint32_t i = 0; i < profile->modules.count; i++)
-        modules[i].module = i;
+    } *sums = allocate(profile->locations.count, sizeof *sums);
     for (size_t i = 1; i < profile->nodes.count; i++) {
-        const struct profile_function *leaf = sums[i].time ? leaf_of(profile, i) : NULL;
-        if (!leaf)
-            continue;
+        sums[profile->nodes.items[i].location].time += totals->times[i];
+        sums[profile->nodes.items[i].location].samples += totals->samples[i];
+    }
+    for (size_t i = 0; i < profile->locations.count; i++) {
+        const struct profile_function *leaf = function_at(profile, i);
         review->total_time += sums[i].time;
         review->time_by_kind[leaf->kind] += sums[i].time;
         review->modules.items[leaf->module].time += sums[i].time;
@@ -46,13 +39,32 @@ static void tally(struct review *review)
         else if (leaf->kind == FUNCTION_NAMELESS || leaf->kind == FUNCTION_UNRESOLVED)
             review->modules.items[leaf->module].unnamed_time += sums[i].time;
     }
+}
+
+static void tally_stuck_samples(struct review *review, const struct sample_totals *totals)
+{
+    const struct profile *profile = review->profile;
+    AUTO_FREE uint64_t *samples = allocate(profile->nodes.count, sizeof *samples);
     for (size_t i = profile->nodes.count; i-- > FIRST_NODE;) {
-        uint32_t parent = profile->nodes.items[i].parent;
-        sums[parent].samples += sums[i].samples;
-        if (parent == STACK_NO_RULE || parent == STACK_BAD_FRAME)
-            review->modules.items[leaf_of(profile, i)->module].stuck_samples +=
-                sums[i].samples * profile->run.tick_count / MAX(profile->run.sample_count, 1);
+        const struct profile_node *node = &profile->nodes.items[i];
+        samples[node->parent] += samples[i] += totals->samples[i];
+        if (node->parent == STACK_NO_RULE || node->parent == STACK_BAD_FRAME)
+            review->modules.items[function_at(profile, node->location)->module].stuck_samples +=
+                samples[i] * profile->run.tick_count / MAX(profile->run.sample_count, 1);
     }
+}
+
+static void tally(struct review *review)
+{
+    const struct profile *profile = review->profile;
+    for (uint32_t i = 0; i < profile->modules.count; i++)
+        vector_push(&review->modules, {.module = i});
+    CLEANUP(sample_totals_deinit) struct sample_totals totals;
+    sample_totals_init(&totals, profile, false);
+    tally_times(review, &totals);
+    const uint64_t *ends = profile->run.samples_by_end;
+    if (ends[STACK_NO_RULE] || ends[STACK_BAD_FRAME])
+        tally_stuck_samples(review, &totals);
 }
 
 static const char *collect_at(struct review *review, double factor)

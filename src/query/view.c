@@ -174,6 +174,7 @@ void view_init(struct view *view, const struct profile *profile, const struct vi
     if (options->loop_mode != LOOPS_HIDDEN)
         add_loop_functions(view);
     add_stacks(view);
+    view->activities = classify_stacks(view);
     view->self_times = allocate(view->stacks.count, sizeof *view->self_times);
     sample_totals_init(&view->totals, profile, options->counts_samples);
     for (size_t i = 0; i < profile->nodes.count; i++)
@@ -188,6 +189,7 @@ void view_deinit(struct view *view)
     vector_deinit(&view->stacks);
     free(view->unfiltered_stack_of_node);
     sample_totals_deinit(&view->totals);
+    free(view->activities);
     free(view->stack_of_node);
     free(view->thread_is_shown);
     free(view->self_times);

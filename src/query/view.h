@@ -67,6 +67,7 @@ struct view {
 
     /* What no filter changes. */
     uint32_t *unfiltered_stack_of_node;
+    uint8_t *activities; /* by stack: see runtime.h */
     struct sample_totals totals;
 
     /* The samples that pass the filters. */

@@ -66,7 +66,7 @@ static void add_rows(row_vector *rows, const struct view *view, const struct key
     CLEANUP(classes_deinit) struct classes frames = classify(view, keys, false);
     AUTO_FREE uint32_t *row_of_class = allocate_indexes(frames.first_member.count);
     AUTO_FREE uint32_t *row_of_stack = allocate_indexes(view->stacks.count);
-    AUTO_FREE uint8_t *activities = classify_stacks(view);
+    const uint8_t *activities = view->activities;
     AUTO_FREE uint64_t *work = allocate(frames.first_member.count, sizeof *work);
     for (uint32_t i = 0; i < view->stacks.count; i++) {
         uint32_t class = frames.of_member[view->stacks.items[i].frame];

@@ -72,7 +72,7 @@ static int by_most_time(const void *a, const void *b)
 static void add_rows(struct rows *rows, const struct view *view, const uint32_t *entries)
 {
     AUTO_FREE uint32_t *calls = name_calls(rows, view, entries);
-    AUTO_FREE uint8_t *activities = classify_stacks(view);
+    const uint8_t *activities = view->activities;
     AUTO_FREE uint32_t *row_of_stack = allocate_indexes(view->stacks.count);
     for (uint32_t i = 0; i < view->stacks.count; i++) {
         if (entries[i] == NONE || !view->self_times[i])
