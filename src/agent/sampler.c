@@ -17,23 +17,26 @@ DEFINE_SIGNAL_RETURN(return_from_signal);
 static void *_Atomic earlier_handler;
 
 static void take_sample(const struct sampled_thread *thread, const ucontext_t *context,
-                        uint32_t overruns)
+                        uint32_t overruns, bool is_urgent)
 {
     uint64_t registers[REGISTER_COUNT];
     read_registers(context, registers);
-    struct snapshot snapshot = {MESSAGE_SAMPLE, overruns, mailbox_time(), registers, {0}};
+    struct snapshot snapshot = {MESSAGE_SAMPLE, overruns, mailbox_time(),
+                                registers,      {0},      is_urgent};
     if (!snapshot_send(thread, &snapshot) && (agent_duties & DUTY_SAMPLE))
         wire->lost_samples += 1 + overruns;
 }
 
-/* The collector has found this thread's stack too deep for the kernel's copy. */
-static void answer_collector(const ucontext_t *context)
+/* The collector has found this thread's stack too deep for the kernel's copy. After the last signal
+ * that it granted, it must come and grant more. */
+static void answer_collector(const ucontext_t *context, bool is_last)
 {
     if (!mailbox_open())
         return;
     struct sampled_thread stranger = {.ids = own_ids()};
     const struct sampled_thread *known = threads_find(stranger.ids.tid);
-    take_sample(known && known->ids.tid == stranger.ids.tid ? known : &stranger, context, 0);
+    take_sample(known && known->ids.tid == stranger.ids.tid ? known : &stranger, context, 0,
+                is_last);
 }
 
 static void pass_on(int number, siginfo_t *info, ucontext_t *context)
@@ -56,13 +59,13 @@ static void on_signal(int number, siginfo_t *info, void *context)
     uint64_t address = (uint64_t)info->si_ptr ^ TIMER_MARK;
     struct sampled_thread *thread = (void *)address; // NOLINT(performance-no-int-to-ptr)
     if (info->si_code == POLL_IN || info->si_code == POLL_HUP)
-        answer_collector(context);
+        answer_collector(context, info->si_code == POLL_HUP);
     else if (info->si_code != SI_TIMER || address >> 48)
         pass_on(number, info, context);
     else if (!mailbox_is_open())
         sampler_stop(thread);
     else if (!wire->is_paused)
-        take_sample(thread, context, (uint32_t)info->si_overrun);
+        take_sample(thread, context, (uint32_t)info->si_overrun, false);
 }
 
 void sampler_claim_signal(void)

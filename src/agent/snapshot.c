@@ -59,6 +59,7 @@ bool snapshot_send(const struct sampled_thread *thread, const struct snapshot *s
     sample->is_cut = copied == size && from + size != thread->stack_top;
     sample->objects_are_lost = objects_are_lost;
     letter.message->size = (uint32_t)(before_stack + copied);
+    letter.is_urgent |= snapshot->is_urgent;
     if (waits)
         letter_send_and_wait(&letter);
     else

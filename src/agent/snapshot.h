@@ -16,6 +16,7 @@ struct snapshot {
     uint64_t time;
     const uint64_t *registers; /* of a frame that is still there */
     struct bytes body;         /* its size is a multiple of 8 */
+    bool is_urgent;
 };
 
 /* For the calling thread. Returns false if there was no room. */

@@ -111,7 +111,8 @@ static void decode_deep_sample(struct agent_decoder *decoder, const struct agent
         cost += subtract_or_zero(clock_now(), message->head.time) +
                 subtract_or_zero(decoder->gathering_time, message->head.time);
     if (end != STACK_END_COUNT)
-        deep_stacks_answer(&decoder->pipeline->deep, thread, end, cost);
+        deep_stacks_answer(&decoder->pipeline->deep, thread, end, cost,
+                           clock_now() - decoder->pipeline->origin);
 }
 
 static void decode_wait(struct agent_decoder *decoder, const struct agent_message *message,

@@ -97,7 +97,7 @@ static struct deep_thread *find(struct deep_stacks *deep, struct thread *thread)
 bool deep_stacks_defer(struct deep_stacks *deep, struct thread *thread, uint64_t time)
 {
     struct deep_thread *own = find(deep, thread);
-    if (!own || !own->answers)
+    if (!own || !own->answers || time < own->answers_from)
         return false;
     /* It may have blocked the signal by a bare system call. */
     if (own->owed_ticks > 16 + 8 * own->period / deep->interval) {
@@ -151,12 +151,13 @@ static void adjust_period(const struct deep_stacks *deep, struct deep_thread *ow
 }
 
 void deep_stacks_answer(struct deep_stacks *deep, struct thread *thread, enum stack_end end,
-                        uint64_t cost)
+                        uint64_t cost, uint64_t now)
 {
     struct deep_thread *own = find(deep, thread);
     if (!own || own->event < 0)
         return;
     own->answers = true;
+    own->answers_from = own->signals_left ? own->answers_from : now;
     own->shallow_run = is_deep(deep, end) || deep->tree->has_switched ? 0 : own->shallow_run + 1;
     stack_tree_save(deep->tree, end, &own->last_stack);
     pay(deep, own, thread);

@@ -13,6 +13,7 @@ struct deep_thread {
     int event; /* negative if it could not be armed */
     uint64_t process_start_time;
     bool answers;
+    uint64_t answers_from; /* between its first answer and then, it had no signals */
     uint32_t signals_left, shallow_run;
     uint64_t period, cost;
     uint32_t owed_ticks;
@@ -37,7 +38,7 @@ bool deep_stacks_defer(struct deep_stacks *deep, struct thread *thread, uint64_t
 void deep_stacks_review(struct deep_stacks *deep, struct thread *thread, enum stack_end end);
 /* Follows the unwinding of a sample of the agent's, which has cost the thread about that much. */
 void deep_stacks_answer(struct deep_stacks *deep, struct thread *thread, enum stack_end end,
-                        uint64_t cost);
+                        uint64_t cost, uint64_t now);
 /* Records what is owed for threads that have ended, or with `is_last` for all, and lets them go. */
 void deep_stacks_flush(struct deep_stacks *deep, bool is_last);
 void deep_stacks_deinit(struct deep_stacks *deep);

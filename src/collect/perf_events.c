@@ -160,7 +160,7 @@ static bool plan_rings(struct perf_events *events, size_t budget)
 {
     size_t page = (size_t)sysconf(_SC_PAGESIZE), *sizes = events->ring_sizes;
     bool has_switches = events->request->follows_waits;
-    sizes[RING_SWITCHES] = has_switches ? MAX(power_of_two_within(budget / 8), page) : 0;
+    sizes[RING_SWITCHES] = has_switches ? MAX(power_of_two_within(budget / 16), page) : 0;
     budget = subtract_or_zero(budget, sizes[RING_SWITCHES] + (RING_SWITCHES + has_switches) * page);
     if (events->counters.plan.count) {
         sizes[RING_EVENTS] = MIN(power_of_two_within(budget * 2 / 3), LARGEST_EVENT_RING);

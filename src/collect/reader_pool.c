@@ -9,6 +9,7 @@
 #include "base/clock.h"
 
 #define THREADS_PER_CPU_PER_READER 16
+#define FEWEST_READERS 4
 #define READER_STACK_SIZE MIB
 #define SLICE (300 * MICROSECOND)
 
@@ -47,7 +48,8 @@ static void *take_turns(void *argument)
 
 void reader_pool_fit(struct reader_pool *pool, size_t threads, size_t cpus)
 {
-    size_t wanted = MIN(threads / cpus / THREADS_PER_CPU_PER_READER, MOST_READERS);
+    size_t crowds = threads / cpus / THREADS_PER_CPU_PER_READER;
+    size_t wanted = crowds ? MIN(MAX(crowds, FEWEST_READERS), MOST_READERS) : 0;
     if (pool->count >= wanted || pthread_mutex_trylock(&pool->lock) != 0)
         return;
     pthread_attr_t attributes;

@@ -92,6 +92,24 @@ def test_in_a_static_program_that_handler_is_cut_for_that_reason(user):
     assert result.stacks().share("[truncated]") > 0.9 and "another stack" in result.shortfalls()
 
 
+@pytest.mark.release_only
+def test_deep_programs_that_start_late_lose_no_samples(user):
+    source = user.write(
+        "brief.c",
+        """#include "spin.h"
+        int main(void)
+        {
+            volatile char array[100000];
+            for (int i = 0; i < 100000; i++)
+                array[i] = 1;
+            SPIN(0.15);
+        }""",
+    )
+    program = user.build(source.name)
+    result = user.collect("sh", "-c", f"sleep 1; for i in 1 2 3 4 5 6; do {program}; done")
+    assert result.summary()["lost_samples"] == 0
+
+
 def test_a_coroutine_has_a_stack_of_its_own(run_case):
     result = run_case("coroutine")
     assert result.stacks().share("__start_context", "coroutine_body", "leaf") > 0.9

@@ -49,7 +49,7 @@ static __attribute__((noinline)) void tell(struct wire_block block)
     uint64_t registers[REGISTER_COUNT] = {0}, now = tracer_time();
     read_own_registers(registers);
     struct snapshot snapshot = {MESSAGE_HEAP_BLOCK, 0, now, registers,
-                                (struct bytes){(const uint8_t *)&block, sizeof block}};
+                                .body = (struct bytes){(const uint8_t *)&block, sizeof block}};
     if (!block.size || !tracer.thread || !tracer_spend_credit(now) ||
         !snapshot_send(tracer.thread, &snapshot))
         letter_post(MESSAGE_HEAP_BLOCK, tracer.thread ? tracer.thread->ids : own_ids(), now, &block,

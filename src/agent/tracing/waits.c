@@ -80,7 +80,7 @@ void tracer_send(enum message_kind kind, uint64_t time, const uint64_t *register
                  struct bytes body)
 {
     if (mailbox_is_open() && !wire->is_paused &&
-        !snapshot_send(tracer.thread, &(struct snapshot){kind, 0, time, registers, body}))
+        !snapshot_send(tracer.thread, &(struct snapshot){kind, 0, time, registers, .body = body}))
         letter_post(kind, tracer.thread->ids, time, body.data, body.size);
 }
 
