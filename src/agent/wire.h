@@ -7,6 +7,7 @@
 
 #include <stdatomic.h>
 
+#include "agent/wire_rules.h"
 #include "agent/wire_waits.h"
 
 /*
@@ -96,11 +97,18 @@ struct wire_message {
     char name[WIRE_NAME_SIZE]; /* the thread's, or empty */
 };
 
+enum stack_form {
+    STACK_COPIED,
+    STACK_WALKED,     /* a wire_step for each caller stands in for it */
+    STACK_NOT_WALKED, /* copied in part, for lack of a rule */
+};
+
 struct wire_sample {
     uint64_t registers[REGISTER_COUNT];
-    uint32_t overruns;         /* further intervals that passed before the signal came */
-    uint16_t is_cut;           /* the stack may go on beyond the copy */
-    uint16_t objects_are_lost; /* the last list of them found no slot */
+    uint32_t overruns; /* further intervals that passed before the signal came */
+    uint16_t form;
+    uint8_t is_cut;           /* the stack may go on beyond the copy */
+    uint8_t objects_are_lost; /* the last list of them found no slot */
 };
 
 /* The build ID and the loader's name for the file, with its NUL, follow. */
@@ -146,6 +154,7 @@ struct wire {
     _Atomic uint8_t is_deep[WIRE_DEEP_MARKS]; /* by thread ID: a copy has proved too short */
     _Atomic uint32_t states[SHELF_COUNT][WIRE_MOST_SLOTS];
     struct wire_waits waits;
+    struct wire_rules rules;
     _Alignas(4 * KIB) uint8_t shelves[SHELF_COUNT][WIRE_SHELF_SIZE];
 };
 

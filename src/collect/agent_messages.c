@@ -16,6 +16,9 @@
 /* What a sample of the agent's costs its thread: the signal, and copying. */
 #define SIGNAL_COST (12 * MICROSECOND)
 #define BYTES_PER_NANOSECOND 6
+/* Or walking. This allows for a virtual machine, where the signal alone can take most of it. */
+#define WALK_COST (60 * MICROSECOND)
+#define STEP_COST 25
 
 static bool is_standing_still(const void *context)
 {
@@ -47,7 +50,13 @@ static bool read_snapshot(struct agent_decoder *decoder, const struct agent_mess
     *live = (struct live_stack){
         .tid = message->head.task.tid, &decoder->window, is_standing_still, message};
     live_stack_begin(live, sample->registers);
-    live->capture.stack.bytes = cursor_take(in, cursor_remaining(in));
+    struct bytes rest = cursor_take(in, cursor_remaining(in));
+    if (sample->form != STACK_WALKED)
+        live->capture.stack.bytes = rest;
+    if (sample->form != STACK_COPIED)
+        live->capture.walk =
+            (struct agent_walk){&decoder->wire->rules, message->head.task.pid,
+                                sample->form == STACK_WALKED, .steps = cursor_over(rest)};
     live->capture.stack_is_full = sample->is_cut;
     live->capture.is_agents_own = message->head.kind != MESSAGE_SAMPLE;
     if (!(decoder->duties & DUTY_SAMPLE))
@@ -103,9 +112,13 @@ static void decode_sample(struct agent_decoder *decoder, const struct agent_mess
 static void decode_deep_sample(struct agent_decoder *decoder, const struct agent_message *message,
                                struct thread *thread)
 {
-    struct cursor in = cursor_over(message->body);
+    struct cursor in = cursor_over(message->body), again = in;
     enum stack_end end = agent_unwind(decoder, message, thread, &in);
-    uint64_t cost = SIGNAL_COST + message->body.size / BYTES_PER_NANOSECOND;
+    struct wire_sample sample;
+    cursor_read(&again, &sample, sizeof sample);
+    uint64_t cost = sample.form == STACK_WALKED
+                        ? WALK_COST + message->body.size / sizeof(struct wire_step) * STEP_COST
+                        : SIGNAL_COST + message->body.size / BYTES_PER_NANOSECOND;
     /* Waking the thread will take about as long as waking the collector did. */
     if (is_standing_still(message))
         cost += subtract_or_zero(clock_now(), message->head.time) +

@@ -222,6 +222,8 @@ static void fetch_ahead(const struct stack_copy *stack, uint64_t stack_pointer, 
 /* The first new copy may only serve to find the CFA, which a realigned frame keeps near its FP. */
 static enum step_outcome step(const struct unwind_rule *rule, struct capture *capture)
 {
+    if (capture->walk.was_made)
+        return agent_walk_step(&capture->walk, rule, &capture->registers);
     const uint64_t *registers = capture->registers.values;
     enum step_outcome outcome = unwind_step(rule, &capture->stack, &capture->registers);
     for (int turn = 0; outcome == STEP_BEYOND_COPY && capture->copy_around && turn < 2; turn++) {
@@ -253,6 +255,8 @@ static enum stack_end add_user_frames(struct stack_tree *tree, const struct addr
             return STACK_NO_RULE;
 
         const struct unwind_rule *rule = rule_at(tree, location, is_return);
+        if (capture->walk.rules && !capture->walk.was_made)
+            agent_walk_teach(&capture->walk, mapping, address, rule);
         /* These return to the start of a function, and the byte before is another's. */
         if (is_return && (rule->kind == RULE_PLANTED || rule->kind == RULE_SIGNAL))
             location = location_of(tree, mapping->module, address + 1);

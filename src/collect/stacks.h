@@ -4,7 +4,7 @@
 #include "collect/kernel_symbols.h"
 #include "collect/modules.h"
 #include "collect/tasks.h"
-#include "unwind/step.h"
+#include "collect/walked_stacks.h"
 
 /* A thread at the moment of a sample. */
 struct capture {
@@ -15,6 +15,7 @@ struct capture {
     bool stack_is_full;            /* the copy stopped at the size asked for */
     const uint64_t *kernel_frames; /* innermost first */
     size_t kernel_frame_count;
+    struct agent_walk walk;
     /* Replaces `stack` with the part around that address, if it still can be read. May be NULL. */
     bool (*copy_around)(struct capture *capture, uint64_t runtime_address);
 };

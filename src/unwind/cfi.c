@@ -75,7 +75,7 @@ static bool add_move(struct rule_draft *draft, uint8_t target, const Dwarf_Op *o
 static enum rule_kind translate(Dwarf_Frame *frame, struct rule_draft *draft)
 {
     bool is_signal;
-    int return_column = dwarf_frame_info(frame, NULL, NULL, &is_signal);
+    int return_column = dwarf_frame_info(frame, &draft->row_start, &draft->row_end, &is_signal);
     Dwarf_Op storage[3], *ops;
     size_t count;
     if (dwarf_frame_cfa(frame, &ops, &count) != 0 || !add_move(draft, REGISTER_CFA, ops, count))

@@ -58,6 +58,7 @@ static inline const struct unwind_operation *rule_operations(const struct unwind
 /* A rule under construction. */
 struct rule_draft {
     uint32_t kind, move_count, operation_count;
+    uint64_t row_start, row_end; /* from a table: no other addresses share its row */
     struct unwind_move moves[RULE_MOST_MOVES];
     struct unwind_operation operations[RULE_MOST_OPERATIONS];
 };

@@ -91,11 +91,11 @@ static void draft_without_tables(struct rule_source *source, uint64_t address, b
         code_draft_rule_from_start(file, resume, draft);
 }
 
-static const struct unwind_rule *keep(struct rule_draft *draft, struct intern_table *rules)
+/* `packed` has room for the size of a draft. */
+static size_t pack(struct rule_draft *draft, uint8_t *packed)
 {
     if (draft->kind == RULE_UNKNOWN || draft->kind == RULE_OUTERMOST || draft->kind == RULE_PLANTED)
         draft->move_count = draft->operation_count = 0;
-    uint8_t packed[sizeof *draft];
     struct unwind_rule head = {(uint16_t)draft->kind, true, draft->move_count};
     for (const struct unwind_move *move = draft->moves + 1; move < draft->moves + draft->move_count;
          move++)
@@ -104,7 +104,7 @@ static const struct unwind_rule *keep(struct rule_draft *draft, struct intern_ta
     uint8_t *end = mempcpy(packed, &head, sizeof head);
     end = mempcpy(end, draft->moves, draft->move_count * sizeof *draft->moves);
     end = mempcpy(end, draft->operations, draft->operation_count * sizeof *draft->operations);
-    return interned(rules, intern(rules, packed, (size_t)(end - packed)));
+    return (size_t)(end - packed);
 }
 
 const struct unwind_rule *rule_source_find(struct rule_source *source, uint64_t address,
@@ -121,7 +121,27 @@ const struct unwind_rule *rule_source_find(struct rule_source *source, uint64_t 
         code_correct_rule(source->file, address + is_return, is_return, &draft);
         note_lack(source, address, is_return, draft.kind);
     }
-    return keep(&draft, rules);
+    uint8_t packed[sizeof draft];
+    return interned(rules, intern(rules, packed, pack(&draft, packed)));
+}
+
+bool rule_source_find_row(struct rule_source *source, uint64_t address, struct table_row *row)
+{
+    struct rule_draft draft;
+    if (!source->file || !draft_from_tables(source, address, &draft))
+        return false;
+    row->size = pack(&draft, row->rule);
+    row->start = draft.row_start;
+    row->end = draft.row_end;
+    /* After DW_CFA_restore_state, libdw may give the start of the row that was remembered. */
+    for (uint64_t known = address, tried = row->start; row->start < known;
+         tried = row->start + (known - row->start) / 2) {
+        if (draft_from_tables(source, tried, &draft) && draft.row_end == row->end)
+            known = tried;
+        else
+            row->start = tried + 1;
+    }
+    return row->start <= address && address < row->end;
 }
 
 void rule_source_deinit(struct rule_source *source)

@@ -21,4 +21,13 @@ struct rule_source {
  */
 const struct unwind_rule *rule_source_find(struct rule_source *source, uint64_t address,
                                            bool is_return, struct intern_table *rules);
+
+struct table_row {
+    uint64_t start, end;
+    size_t size;
+    uint8_t rule[sizeof(struct rule_draft)];
+};
+
+/* The addresses around this one for which a table has the same row. False if no table has it. */
+bool rule_source_find_row(struct rule_source *source, uint64_t address, struct table_row *row);
 void rule_source_deinit(struct rule_source *source);
