@@ -24,6 +24,7 @@ struct task_ids {
 /* Where a lock was taken: the return address, and the caller's stack and frame pointers. */
 struct wire_site {
     uint64_t pc, sp, fp;
+    uint64_t is_shared; /* for reading */
 };
 
 struct wire_release {
@@ -38,6 +39,7 @@ struct wire_wait {
     uint64_t origin;          /* where the object was made, or 0 */
     uint64_t duration, count; /* of the waits that it stands for */
     struct wire_release last; /* zeroed if none was seen */
+    uint64_t is_shared;
 };
 
 /* Short waits that no message has stood for yet, and the last of them. */

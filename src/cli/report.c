@@ -194,7 +194,7 @@ static struct error *write_report(const struct command_line *line, struct report
     for (size_t i = 0; i < command->request.view_count; i++) {
         TRY(opened_result_init(&command->results[i], line, command->names[i], OPEN_TO_READ));
         view_init(&command->views[i], &command->results[i].profile, &command->view_options);
-        if (!command->type->takes_wait_keys)
+        if (!command->type->takes_wait_keys && !command->type->takes_access_keys)
             mention_view_notices(&command->views[i]);
         if (command->type->build)
             mention_if_partial(&command->results[i].profile);

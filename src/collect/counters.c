@@ -101,7 +101,7 @@ void counters_deliver(struct pipeline *pipeline, uint64_t time, uint16_t mode,
     recorder_add_row(recorder, SERIES_EVENT_SAMPLES, &access.sample);
     pipeline->progress.copied_stack_bytes += sample->stack.size;
     if (perf_sample_access(sample, &access))
-        data_objects_record(&pipeline->objects, &pipeline->stacks, thread->process, &capture.stack,
+        data_objects_record(&pipeline->objects, &pipeline->stacks, thread->process, &capture,
                             access);
 }
 

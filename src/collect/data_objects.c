@@ -4,6 +4,7 @@
 
 /* Below the stack pointer: the red zone, and a frame that is being made. */
 #define STACK_MARGIN (4 * KIB)
+#define LARGEST_STACK (1024 * MIB)
 
 /* A site is these, from the innermost, and then one whose address is how the stack ends. */
 struct site_frame {
@@ -102,20 +103,30 @@ static bool name_object(struct data_objects *objects, struct stack_tree *tree,
     struct global global;
     if (!global_find(&process->space, access->address, &global))
         return false;
-    access->object = recorder_text(tree->recorder, global.name ?: "[static data]");
+    bool is_agents = code_role_of(global.module) == CODE_AGENT;
+    access->object = recorder_text(tree->recorder, is_agents ? "[Dwell's agent]" : global.name ?: "[static data]");
     access->module = recorder_text(tree->recorder, path_name(global.module->record.path));
     access->object_size = global.size;
     return true;
 }
 
+/* The copy stops at a page that is not resident, but the rules tell where the last frame ends. */
+static bool is_on_stack(const struct stack_tree *tree, const struct capture *capture,
+                        uint64_t address)
+{
+    uint64_t start = capture->stack.runtime_address;
+    uint64_t unwound = capture->registers.values[REGISTER_CFA] - start;
+    uint64_t size =
+        MAX(capture->stack.bytes.size, tree->has_switched || unwound > LARGEST_STACK ? 0 : unwound);
+    return start && address + STACK_MARGIN - start < STACK_MARGIN + size;
+}
+
 void data_objects_record(struct data_objects *objects, struct stack_tree *tree,
-                         const struct process *process, const struct stack_copy *stack,
+                         const struct process *process, const struct capture *capture,
                          struct access_row access)
 {
     bool is_kernels = access.address >> 63;
-    bool is_stack =
-        stack->runtime_address &&
-        access.address + STACK_MARGIN - stack->runtime_address < STACK_MARGIN + stack->bytes.size;
+    bool is_stack = is_on_stack(tree, capture, access.address);
     access.address = is_kernels ? 0 : access.address;
     access.site = NONE;
     if (!access.address || !name_object(objects, tree, process, &access))

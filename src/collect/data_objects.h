@@ -17,8 +17,8 @@ void data_objects_free(struct data_objects *objects, uint32_t pid, uint64_t addr
 /* For an exec or an exit. */
 void data_objects_forget_heap(struct data_objects *objects, uint32_t pid);
 
-/* Records the access with its object. `stack` is the part of the thread's that is known. */
+/* Records the access with its object. Unwinding the capture first shows more of the stack. */
 void data_objects_record(struct data_objects *objects, struct stack_tree *tree,
-                         const struct process *process, const struct stack_copy *stack,
+                         const struct process *process, const struct capture *capture,
                          struct access_row access);
 void data_objects_deinit(struct data_objects *objects);

@@ -75,7 +75,8 @@ void wait_log_add_wait(struct wait_log *log, struct thread *thread, const struct
     struct wait_row row = wait_log_describe(log, thread, told, end, node);
     row.duration = subtract_or_zero(MIN(told->duration, MAX(end, LONG_WAIT)), row.time - begin);
     row.count = (uint32_t)told->count;
-    vector_push(&log->ended, {row, thread->process->pid, wait_log_releaser(log, &told->last)});
+    vector_push(&log->ended,
+                {row, thread->process->pid, wait_log_releaser(log, &told->last), told->is_shared});
 }
 
 static struct object_releases *releases_of(const struct wait_log *log, uint64_t object)
@@ -128,10 +129,15 @@ void wait_log_add_release(struct wait_log *log, struct thread *thread,
     vector_push(&log->objects.items[*index].releases, release);
 }
 
+static bool are_both_readers(const struct release *release, const struct ended_wait *wait)
+{
+    return release->site.is_shared && wait->is_shared;
+}
+
 /* One address is one object in two processes only if one of them is seen to wake the other. */
 static bool concerns(const struct release *release, const struct ended_wait *wait)
 {
-    return release->thread != wait->row.thread &&
+    return release->thread != wait->row.thread && !are_both_readers(release, wait) &&
            (release->pid == wait->pid || (wait->last.pid && wait->last.pid != wait->pid));
 }
 
@@ -195,7 +201,8 @@ static void share_out(const struct wait_log *log, const struct ended_wait *wait,
     }
     struct release last = wait->last;
     bool is_holder_now = row->outcome == WAIT_UNFINISHED;
-    if (last.thread != NONE && (is_holder_now || last.thread != row->thread) &&
+    if (last.thread != NONE && !are_both_readers(&last, wait) &&
+        (is_holder_now || last.thread != row->thread) &&
         (!shares->count || is_holder_now || last.time > shares->until)) {
         last.node = node_of_like_release(object, &last);
         if (!is_lock(row->kind))
@@ -211,13 +218,17 @@ static void settle(struct wait_log *log, const struct ended_wait *wait)
     if (is_lock(row.kind) || row.outcome != WAIT_TIMED_OUT)
         share_out(log, wait, &shares);
     uint64_t end = row.time + row.span, duration_left = row.duration;
+    size_t longest = 0; /* it gets the count */
+    for (size_t i = 1; i < shares.count; i++)
+        longest = shares.items[i].time >= shares.items[longest].time ? i : longest;
     for (size_t i = 0; i + 1 < shares.count; i++) {
         struct wait_row part = row;
         part.span = shares.items[i].time;
         part.duration = MIN((uint64_t)((double)wait->row.duration * (double)part.span /
                                        (double)MAX(wait->row.span, 1)),
                             duration_left);
-        part.count = 0;
+        part.count = i == longest ? row.count : 0;
+        row.count -= part.count;
         part.outcome = WAIT_ENDED;
         part.waker = shares.items[i].release.thread;
         part.waker_node = shares.items[i].release.node;

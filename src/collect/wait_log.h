@@ -22,6 +22,7 @@ struct ended_wait {
     struct wait_row row;
     uint32_t pid;
     struct release last; /* as the waiter saw it, with a node for just its site */
+    bool is_shared;
 };
 
 struct wait_log {

@@ -109,8 +109,7 @@ static void replay_sample(struct replay *replay, uint32_t event, struct bytes re
     if (!perf_sample_access(&sample, &access))
         return;
     struct capture capture = perf_sample_capture(layout, &sample);
-    data_objects_record(&pipeline->objects, &pipeline->stacks, thread->process, &capture.stack,
-                        access);
+    data_objects_record(&pipeline->objects, &pipeline->stacks, thread->process, &capture, access);
 }
 
 /* The process is long gone. Its perf map may be left, but only on the machine that ran it. */

@@ -7,6 +7,8 @@
 #define ENDING_TIME (50 * MILLISECOND)
 /* Up to this share of a thread's part of the path, a lack of samples is just chance. */
 #define SAMPLING_SLACK 0.05
+/* A thread that waited for no more than this share of a span was all but critical through it. */
+#define NEGLIGIBLE_SLACK 0.1
 
 struct wait_end {
     uint64_t time;
@@ -36,6 +38,7 @@ struct walk {
     /* The contended object that the path last came through, and when its waiter began to wait. */
     struct wait_cell behind;
     uint64_t behind_since;
+    const struct wait_row *came_through; /* the wait that led to this thread, or NULL */
 };
 
 const char *path_state_name(enum path_state state)
@@ -106,6 +109,17 @@ static void add_wait(struct walk *walk, struct wait_cell cell, enum path_state s
     walk->time -= span;
 }
 
+/* A helper that idles until it is told to end, and is then joined, has held up nothing. */
+static void pass_unknown_link(struct walk *walk, struct wait_cell cell, const struct wait_row *row)
+{
+    const struct wait_row *back = TAKE(walk->came_through);
+    bool turns_back =
+        back && back->time > row->time && share_of(back->span, row->span) <= NEGLIGIBLE_SLACK;
+    add_wait(walk, cell, PATH_UNKNOWN, turns_back ? back->time : row->time);
+    if (turns_back)
+        walk->task = task_of(walk, back->thread);
+}
+
 static void pass_wait(struct walk *walk, const struct wait_row *row)
 {
     struct wait_cell cell = cell_of_wait(walk->waits, row);
@@ -113,8 +127,10 @@ static void pass_wait(struct walk *walk, const struct wait_row *row)
     bool was_woken = row->waker != NONE && row->outcome == WAIT_ENDED &&
                      walk->profile->threads.items[row->waker].tid;
     if (!was_woken) {
-        bool is_explained = !has_waker(cell.kind) || row->outcome == WAIT_TIMED_OUT;
-        add_wait(walk, cell, is_explained ? PATH_BLOCKED : PATH_UNKNOWN, row->time);
+        if (cell.kind == WAIT_SLEEP || row->outcome == WAIT_TIMED_OUT)
+            add_wait(walk, cell, PATH_BLOCKED, row->time);
+        else
+            pass_unknown_link(walk, cell, row);
         return;
     }
     uint64_t call =
@@ -123,6 +139,7 @@ static void pass_wait(struct walk *walk, const struct wait_row *row)
     if (call <= row->time)
         return;
     walk->task = task_of(walk, row->waker);
+    walk->came_through = row;
     if (is_contention(cell.kind)) {
         walk->behind = cell;
         walk->behind_since = row->time;

@@ -7,8 +7,8 @@ enum path_state {
     PATH_RUNNING,
     PATH_PREEMPTED,
     PATH_WAKING,  /* from a waker's call until the thread ran */
-    PATH_BLOCKED, /* in a sleep, a timeout or I/O */
-    PATH_UNKNOWN, /* waiting for a waker that was not seen */
+    PATH_BLOCKED, /* in a sleep, or until a timeout */
+    PATH_UNKNOWN, /* waiting for I/O, or for another waker that was not seen */
     PATH_STATE_COUNT,
 };
 

@@ -1,5 +1,7 @@
 #include "query/findings.h"
 
+#include <inttypes.h>
+
 #include "base/clock.h"
 #include "query/critical_path.h"
 #include "query/deadlock.h"
@@ -47,7 +49,8 @@ static void describe_stuck_thread(struct inquiry *inquiry, struct buffer *out,
     if (cell.kind == WAIT_JOIN)
         buffer_format(out, "for the end of %s", text_of(inquiry, &cell, KEY_HOLDER_THREAD));
     else
-        buffer_format(out, "for %s, held by %s", text_of(inquiry, &cell, KEY_SYNC_OBJECT),
+        buffer_format(out, "for %s%s, held by %s", text_of(inquiry, &cell, KEY_SYNC_OBJECT),
+                      row->name ? "" : SAY(inquiry, " at %#" PRIx64, row->object),
                       text_of(inquiry, &cell, KEY_HOLDER_THREAD));
     if (cell.holder_stack != NONE && inquiry->waits->user_frames[cell.holder_stack] != NONE) {
         buffer_text(out, " since ");
@@ -91,13 +94,15 @@ static void find_contention(struct inquiry *inquiry)
         vector_for (cell, &inquiry->path.cells)
             on_path += cell->label == object->label && cell->kind == object->kind ? cell->time : 0;
         inquiry->contended_time += object->time;
+        const char *effect =
+            on_path < MILLISECOND
+                ? ""
+                : SAY(inquiry, " The critical path spends %.3f s behind it.", to_seconds(on_path));
         add(inquiry, object->time,
-            SAY(inquiry,
-                "Threads waited %.3f s for %s, mostly in %s while %s %s. The critical path "
-                "spends %.3f s behind it.",
+            SAY(inquiry, "Threads waited %.3f s for %s, mostly in %s while %s %s.%s",
                 to_seconds(object->time), text_of(inquiry, object, KEY_SYNC_OBJECT),
                 text_of(inquiry, object, KEY_FUNCTION), text_of(inquiry, object, KEY_HOLDER),
-                is_lock(object->kind) ? "held it" : "came last", to_seconds(on_path)));
+                is_lock(object->kind) ? "held it" : "came last", effect));
     }
 }
 
@@ -141,10 +146,16 @@ static void find_blocking(struct inquiry *inquiry)
     struct key_list keys = one_key(KEY_FUNCTION);
     AUTO_VECTOR struct wait_cells steps = group_cells(inquiry->waits, &inquiry->path, &keys);
     vector_for (step, &steps)
-        if (step->state == PATH_BLOCKED)
+        if (step->state == PATH_UNKNOWN && step->kind == WAIT_IO)
             add(inquiry, step->time,
                 SAY(inquiry,
-                    "The critical path is blocked for %.3f s in %s, by sleeps, timeouts or I/O.",
+                    "The critical path waits %.3f s for I/O in %s. Whether for a device or for "
+                    "another thread or process is not known.",
+                    to_seconds(step->time), text_of(inquiry, step, KEY_FUNCTION)));
+        else if (step->state == PATH_BLOCKED)
+            add(inquiry, step->time,
+                SAY(inquiry,
+                    "The critical path is blocked for %.3f s in %s, by sleeps or timeouts.",
                     to_seconds(step->time), text_of(inquiry, step, KEY_FUNCTION)));
 }
 

@@ -13,9 +13,17 @@ bool is_in_process(const struct review *review)
     return equal(review->profile->facts.sampler, SAMPLER_NAME_IN_PROCESS);
 }
 
+bool takes_only_samples(const struct review *review)
+{
+    const char *analysis = review->profile->facts.analysis;
+    return equal(analysis, "hotspots") || equal(analysis, "threading");
+}
+
 const char *collect_with(struct review *review, const char *knob)
 {
     const struct run_facts *facts = &review->profile->facts;
+    if (!takes_only_samples(review))
+        return SAY(review, "--knob %s", knob);
     return SAY(review, "dwell collect %s --knob %s -- %s", facts->analysis, knob,
                text_width(facts->command) <= 40 ? facts->command : "PROGRAM");
 }

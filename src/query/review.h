@@ -28,6 +28,8 @@ struct review {
 
 void add_shortfall(struct review *review, const char *what, const char *cause, const char *remedy);
 bool is_in_process(const struct review *review);
+/* Rather than events, or a recording that was imported. */
+bool takes_only_samples(const struct review *review);
 bool is_notable(const struct review *review, uint64_t time);
 const char *percent_of_time(struct review *review, uint64_t time);
 /* The command that collects the same again, with that knob. */

@@ -23,15 +23,20 @@ static bool is_threading_runtime(const struct profile *profile, const struct pro
     return is_library(profile_text(profile, module->name), stems, COUNT_OF(stems));
 }
 
+bool is_agent_module(const struct profile *profile, const struct profile_module *module)
+{
+    return starts_with(profile_text(profile, module->name), "libdwell-");
+}
+
 bool is_system_module(const struct profile *profile, const struct profile_module *module)
 {
-    static const char *const stems[] = {
-        "ld",       "libc",      "libm",   "libmvec",  "libpthread", "libdl",      "librt",
-        "libgcc_s", "libstdc++", "libc++", "libdwell", "libc++abi",  "libgfortran"};
+    static const char *const stems[] = {"ld",         "libc",   "libm",      "libmvec",
+                                        "libpthread", "libdl",  "librt",     "libgcc_s",
+                                        "libstdc++",  "libc++", "libc++abi", "libgfortran"};
     const char *name = profile_text(profile, module->name);
     return module->kind == MODULE_KERNEL || module->kind == MODULE_VDSO ||
            (strstr(name, ".so") && is_library(name, stems, COUNT_OF(stems))) ||
-           is_threading_runtime(profile, module);
+           is_threading_runtime(profile, module) || is_agent_module(profile, module);
 }
 
 static uint8_t classify_function(const struct view_function *function, uint8_t by_module)

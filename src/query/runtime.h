@@ -5,6 +5,7 @@
 
 /* The kernel, the dynamic loader, and the C, C++ and Fortran run-time libraries. */
 bool is_system_module(const struct profile *profile, const struct profile_module *module);
+bool is_agent_module(const struct profile *profile, const struct profile_module *module);
 
 enum activity {
     ACTIVITY_EFFECTIVE,

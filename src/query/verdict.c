@@ -85,7 +85,7 @@ static void review_status(struct review *review)
         add_shortfall(
             review,
             SAY(review, "The collection was interrupted after %.1f s.",
-                to_seconds(run->progress.time)),
+                to_seconds(run->cut_time + run->progress.time)),
             "The collector was killed or could no longer write, or this copy was cut short. All "
             "that "
             "it wrote is here.",
@@ -122,7 +122,7 @@ static void review_status(struct review *review)
                           run->end.processes_left),
                       "The collection ends when the program that Dwell started does.",
                       "Keep the program in the foreground, or end its script with: wait");
-    if (run->has_end && !profile->has_own_samples &&
+    if (run->has_end && !profile->has_own_samples && takes_only_samples(review) &&
         review->total_time < FEWEST_USEFUL_SAMPLES * profile->facts.interval)
         add_shortfall(
             review,
@@ -143,6 +143,16 @@ static void review_reductions(struct review *review)
                           "This is the last %g s of the run; the %.1f s before are left out.",
                           to_seconds(run->progress.time), to_seconds(run->cut_time)),
                       "It was collected with --ring-buffer.", NULL);
+    if (run->progress.stride <= 1 && run->tick_count >= 2 * run->sample_count &&
+        run->sample_count && !profile_is_imported(review->profile))
+        add_shortfall(review,
+                      SAY(review,
+                          "Deep stacks were sampled less often: a sample stands for about %" PRIu64
+                          ".",
+                          run->tick_count / run->sample_count),
+                      "That keeps their cost to the program low. Totals are exact, and the error "
+                      "bars allow for it.",
+                      "For more samples, give the program more work.");
     if (run->progress.stride > 1)
         add_shortfall(
             review,
@@ -209,13 +219,19 @@ static void review_unsampled_time(struct review *review)
             "another reason, and lost marks are missing from the counts.",
             "Leave a CPU free for the collector, or mark larger tasks.");
     if (is_notable(review, times[FUNCTION_KERNEL]) && !profile->facts.kernel_sampled)
-        add_shortfall(
-            review,
-            SAY(review, "[kernel] (%s) has no functions or callers.",
-                percent_of_time(review, times[FUNCTION_KERNEL])),
-            "Ordinary users may not sample the kernel on that machine, so its time is only "
-            "counted.",
-            "An administrator can allow it: sudo sysctl kernel.perf_event_paranoid=1");
+        add_shortfall(review,
+                      SAY(review, "[kernel] (%s) has no functions or callers.",
+                          percent_of_time(review, times[FUNCTION_KERNEL])),
+                      SAY(review,
+                          "Ordinary users may not sample the kernel on that machine, so its time "
+                          "is only counted.%s%s",
+                          profile->run.job.rank_count
+                              ? " MPI Time lacks it, and so is too low where ranks yield the CPU."
+                              : "",
+                          takes_only_samples(review)
+                              ? " --knob sampling-mode=sw charges it to its callers."
+                              : ""),
+                      "An administrator can allow it: sudo sysctl kernel.perf_event_paranoid=1");
     if (is_notable(review, times[FUNCTION_UNSAMPLED]) && progress->throttles)
         add_shortfall(
             review,

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "query/regions.h"
+#include "query/runtime.h"
 #include "query/user_code.h"
 #include "symbols/demangle.h"
 
@@ -85,8 +86,12 @@ uint32_t frame_of_user(const struct waits *waits, uint32_t stack)
 {
     if (stack == NONE)
         return NONE;
-    return waits->user_frames[stack] != NONE ? waits->user_frames[stack]
-                                             : waits->view->stacks.items[stack].frame;
+    if (waits->user_frames[stack] != NONE)
+        return waits->user_frames[stack];
+    const struct view *view = waits->view;
+    const struct profile_module *module =
+        &view->profile->modules.items[view_function_of(view, view_leaf(view, stack))->module];
+    return is_agent_module(view->profile, module) ? NONE : view->stacks.items[stack].frame;
 }
 
 /* A symbol, perhaps with the offset into it; or else the name that the program gave. */
@@ -246,7 +251,10 @@ static bool cell_matches(const struct waits *waits, const struct wait_cell *cell
     key = key == KEY_HOLDER ? KEY_FUNCTION : key == KEY_HOLDER_THREAD ? KEY_THREAD : key;
     if (group_keys[key].is_of_wait) {
         struct value value = wait_cell_value(waits, cell, key);
-        return value.kind == VALUE_TEXT && strcasecmp(value.text, filter->value) == 0;
+        const char *scope_end =
+            value.kind == VALUE_TEXT && key == KEY_SYNC_OBJECT ? strrchr(value.text, ':') : NULL;
+        return (value.kind == VALUE_TEXT && strcasecmp(value.text, filter->value) == 0) ||
+               (scope_end && strcasecmp(scope_end + 1, filter->value) == 0);
     }
     const struct view *view = waits->view;
     return (group_keys[key].is_of_thread ? thread : frame) != NONE &&

@@ -22,7 +22,7 @@ bool has_traffic(const struct profile *profile);
     {"hw-events", "Each event's count, by function or by any other grouping", build_hw_events, .can_group = true, .takes_access_keys = true, .applies = has_events}, \
     {"uarch-exploration", "Top-down shares, and stall and miss rates", build_uarch, .can_group = true, .applies = has_rates}, \
     {"memory-access", "Loads, stores, misses and latency, by the code that made them", build_memory_access, .can_group = true, .takes_access_keys = true, .applies = has_accesses}, \
-    {"memory-objects", "The same by global, and by the place that allocated a heap block", build_memory_objects, .can_group = true, .takes_access_keys = true, .applies = has_accesses}, \
+    {"memory-objects", "Accesses by global, and by the place that allocated a heap block", build_memory_objects, .can_group = true, .takes_access_keys = true, .applies = has_accesses}, \
     {"memory-levels", "Loads and their latency, by the cache or memory that had the data", build_memory_levels, .can_group = true, .takes_access_keys = true, .applies = has_accesses}, \
     {"cache-lines", "The cache lines that threads fight over", build_cache_lines, .applies = has_accesses}, \
     {"bandwidth", "Each socket's memory traffic over the run", build_bandwidth, .applies = has_traffic}

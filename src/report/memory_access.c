@@ -1,6 +1,7 @@
 #include <math.h>
 
 #include "base/text.h"
+#include "profile/events.h"
 #include "query/accesses.h"
 #include "report/columns.h"
 #include "report/event_reports.h"
@@ -176,6 +177,12 @@ static struct error *build(struct table *table, const struct key_list *keys,
         table_add_column(table, "Data Object", FIELD_OBJECT, COLUMN_KEY);
     add_figure_columns(table, &rows->all, grouping <= ACCESSES_BY_OBJECT);
     add_detail_columns(table, keys);
+    AUTO_VECTOR struct profile_events events = profile_events(profile);
+    vector_for (event, &events)
+        if (event->lost)
+            vector_push(&table->notes,
+                        string_format("%.1f%% of %s was lost, and is in no row.",
+                                      100 * share_of(event->lost, event->total), event->name));
     if (rows->all.timed)
         vector_push(&table->notes, string_copy("Latency is in cycles."));
     return NULL;

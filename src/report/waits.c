@@ -84,6 +84,10 @@ static void end_table(struct table *table, const struct key_list *keys)
 {
     const struct rows *rows = table->data;
     table->row_count = rows->cells.count;
+    if (!table->row_count && table->view->options->filters.count)
+        vector_push(&table->warnings,
+                    string_copy("nothing passes the filters.\nTo see the values that a key has: "
+                                "dwell report waits --group-by KEY"));
     vector_for (each, &rows->cells)
         table->rows_time += each->time;
     if (has_key(keys, KEY_SYNC_OBJECT))
@@ -123,7 +127,7 @@ static void note_stacks(struct table *table)
                                               "--group-by callstack,holder-stack\n",
                                   wait_cell_value(&rows->waits, each, KEY_SYNC_OBJECT).text));
         note_stack(table, "waiting at", each->stack);
-        note_stack(table, is_lock(each->kind) ? "held until" : "woken from", each->holder_stack);
+        note_stack(table, is_lock(each->kind) ? "held by" : "woken from", each->holder_stack);
     }
 }
 

@@ -41,6 +41,17 @@ def test_a_stack_beyond_the_copy_is_whole(run_case, case, calls):
     assert whole_time_in_leaf(run_case(case), ("main", *calls, "leaf")) > 0.17
 
 
+@pytest.mark.release_only
+@pytest.mark.parametrize("sampler", ["auto", "sw"])
+def test_huge_frames_that_take_turns_get_enough_samples_for_their_shares(user, sampler):
+    options = ["--knob", f"sampling-mode={sampler}"]
+    result = user.collect(user.build("huge_frames.c"), options=options)
+    stacks = result.stacks()
+    fixed, varying = (stacks.share("main", name, "leaf") for name in ("fixed", "varying"))
+    assert varying / (fixed + varying) == approx(0.75, abs=0.07)
+    assert result.summary()["samples"] > 400 and result.summary()["whole_stack_share"] > 0.99
+
+
 @BEYOND_THE_COPY
 def test_in_a_static_program_it_is_cut_and_says_so(user, case, calls):
     result = user.profile("stacks.c", "-static", arguments=[case])

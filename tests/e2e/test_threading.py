@@ -140,6 +140,21 @@ def test_the_critical_path_runs_through_the_slowest_stage(run_case, sampler):
     assert path["store"] > 40 * 0.0145 and path["decode"] + path["pipeline"] < 0.05
 
 
+def test_the_critical_path_passes_by_a_helper_that_only_waits_to_be_ended(run_case):
+    path = sums(run_case("helper").rows("critical-path"), "Function", "Critical Time")
+    assert path["work_beside_helper"] > 0.25 and path["await_order"] < 0.05
+
+
+def test_a_wait_for_a_pipe_is_an_unknown_link(user):
+    result = threading(user, "sh", "-c", "sleep 0.3 | { cat; sleep 0.05; }")
+    assert sums(result.rows("critical-path"), "State", "Critical Time")["unknown link"] > 0.25
+
+
+def test_readers_wait_for_the_writer_and_not_for_each_other(run_case):
+    rows = run_case("readers").rows("waits", "--filter=sync-object=shelf_lock")
+    assert [(row["Holder"], row["Wait Count"]) for row in rows] == [("write_shelf", "8")]
+
+
 def check_deadlock(result):
     deadlock = findings(result)[0]
     assert deadlock["text"].startswith("Deadlock: 2 threads")

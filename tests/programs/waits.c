@@ -275,14 +275,59 @@ KEEP void across_processes(void)
     wait(NULL);
 }
 
+pthread_rwlock_t shelf_lock = PTHREAD_RWLOCK_INITIALIZER;
+
+KEEP void *read_shelf(void *unused)
+{
+    pthread_rwlock_rdlock(&shelf_lock);
+    pthread_rwlock_unlock(&shelf_lock);
+    NOT_A_TAIL_CALL();
+    return unused;
+}
+
+KEEP void write_shelf(void)
+{
+    pthread_t readers[8];
+    pthread_rwlock_wrlock(&shelf_lock);
+    for (int i = 0; i < 8; i++)
+        readers[i] = start(read_shelf, NULL);
+    usleep(100000);
+    pthread_rwlock_unlock(&shelf_lock);
+    for (int i = 0; i < 8; i++)
+        pthread_join(readers[i], NULL);
+}
+
+KEEP void *await_order(void *ends)
+{
+    char order;
+    return read(((int *)ends)[0], &order, 1) == 1 ? NULL : ends;
+}
+
+KEEP void work_beside_helper(void)
+{
+    int ends[2];
+    if (pipe(ends) != 0)
+        return;
+    pthread_t helper = start(await_order, ends);
+    SPIN(0.3);
+    if (write(ends[1], "q", 1) == 1)
+        pthread_join(helper, NULL);
+}
+
 int main(int count, char **arguments)
 {
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {{"holders", holders},           {"kinds", every_kind},      {"rapid", rapid},
-                 {"pipeline", pipeline},         {"deadlock", lock_forward}, {"crowd", crowd},
-                 {"processes", across_processes}};
+    } cases[] = {{"holders", holders},
+                 {"kinds", every_kind},
+                 {"rapid", rapid},
+                 {"pipeline", pipeline},
+                 {"deadlock", lock_forward},
+                 {"crowd", crowd},
+                 {"processes", across_processes},
+                 {"readers", write_shelf},
+                 {"helper", work_beside_helper}};
     sem_t *semaphores[] = {&held, &done, &the_semaphore, &decoded, &stored};
     for (size_t i = 0; i < sizeof semaphores / sizeof *semaphores; i++)
         sem_init(semaphores[i], 0, 0);

@@ -12,8 +12,8 @@ typedef long call_function(SIX_WORDS);
         (call_function *)(cache_ ?: find_next(#name, &cache_));                                    \
     })
 
-static __attribute__((noinline)) long wait_in(SIX_WORDS, call_function *function,
-                                              enum wait_kind kind, uint64_t pc)
+static __attribute__((noinline)) long
+wait_in(SIX_WORDS, call_function *function, enum wait_kind kind, bool zero_is_timeout, uint64_t pc)
 {
     struct wait wait;
     wait_begin(&wait, kind, NULL, pc);
@@ -22,31 +22,33 @@ static __attribute__((noinline)) long wait_in(SIX_WORDS, call_function *function
     if (kind == WAIT_JOIN && (int)outcome > 0)
         wait.told.last = (struct wire_release){.time = tracer_time(),
                                                .task = {(uint32_t)outcome, (uint32_t)outcome}};
-    wait_end(&wait, WAIT_ENDED);
+    wait_end(&wait, zero_is_timeout && !(int)outcome ? WAIT_TIMED_OUT : WAIT_ENDED);
     return outcome;
 }
 
-#define DEFINE(kind, name)                                                                         \
+#define DEFINE(kind, zero_is_timeout, name)                                                        \
     STAND_IN(long, name, SIX_WORDS)                                                                \
     {                                                                                              \
-        return follows_waits() ? wait_in(PASS_SIX, REAL(name), kind, CALLER)                       \
+        return follows_waits() ? wait_in(PASS_SIX, REAL(name), kind, zero_is_timeout, CALLER)      \
                                : REAL(name)(PASS_SIX);                                             \
     }
 
 // clang-format off
-#define IO(name) DEFINE(WAIT_IO, name)
+#define IO(name) DEFINE(WAIT_IO, false, name)
 IO(read) IO(__read_chk) IO(readv) IO(pread) IO(pread64) IO(preadv) IO(preadv64)
 IO(write) IO(writev) IO(pwrite) IO(pwrite64) IO(pwritev) IO(pwritev64) IO(sendfile) IO(sendfile64)
 IO(fsync) IO(fdatasync) IO(msync) IO(flock)
 IO(accept) IO(accept4) IO(connect) IO(recv) IO(__recv_chk) IO(recvfrom) IO(recvmsg)
 IO(send) IO(sendto) IO(sendmsg) IO(msgrcv) IO(msgsnd)
-IO(poll) IO(__poll_chk) IO(ppoll) IO(select) IO(pselect) IO(epoll_wait) IO(epoll_pwait)
 
-#define SLEEP(name) DEFINE(WAIT_SLEEP, name)
+#define POLL(name) DEFINE(WAIT_IO, true, name)
+POLL(poll) POLL(__poll_chk) POLL(ppoll) POLL(select) POLL(pselect) POLL(epoll_wait) POLL(epoll_pwait)
+
+#define SLEEP(name) DEFINE(WAIT_SLEEP, false, name)
 SLEEP(sleep) SLEEP(usleep) SLEEP(nanosleep) SLEEP(clock_nanosleep) SLEEP(thrd_sleep)
 SLEEP(pause) SLEEP(sigsuspend) SLEEP(sigwait) SLEEP(sigwaitinfo) SLEEP(sigtimedwait)
 
-#define CHILD(name) DEFINE(WAIT_JOIN, name)
+#define CHILD(name) DEFINE(WAIT_JOIN, false, name)
 CHILD(wait) CHILD(waitpid) CHILD(wait3) CHILD(wait4)
     // clang-format on
 

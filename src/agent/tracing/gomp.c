@@ -104,7 +104,7 @@ static const char omp_critical, omp_atomic, omp_ordered;
             region_lock_begin(lock, CALLER);                                                       \
         real(argument);                                                                            \
         if (follows)                                                                               \
-            region_lock_end(CALL_SITE);                                                            \
+            region_lock_end(CALL_SITE(false));                                                     \
     }                                                                                              \
     STAND_IN(void, end_name, void *argument)                                                       \
     {                                                                                              \

@@ -56,10 +56,12 @@ static enum wait_outcome outcome_of(int outcome)
 }
 
 static __attribute__((noinline)) int wait_in(word_function *function, void *object, void *a,
-                                             void *b, enum wait_kind kind, uint64_t pc)
+                                             void *b, enum wait_kind kind, bool is_shared,
+                                             uint64_t pc)
 {
     struct wait wait;
     wait_begin(&wait, kind, object, pc);
+    wait.told.is_shared = is_shared;
     int outcome = function(object, a, b, NULL);
     wait_end(&wait, outcome_of(outcome));
     return outcome;
@@ -74,6 +76,8 @@ static __attribute__((noinline)) int wake_by(word_function *function, void *obje
     return outcome;
 }
 
+#define IS_FOR_READING(name) (__builtin_strstr(#name, "rdlock") != NULL)
+
 #define DEFINE_LOCK(name, try_name, busy, kind)                                                    \
     DEFINE(name)                                                                                   \
     {                                                                                              \
@@ -81,9 +85,9 @@ static __attribute__((noinline)) int wake_by(word_function *function, void *obje
             return REAL(name)(object, a, b, c);                                                    \
         int outcome = REAL(try_name)(object, a, b, c);                                             \
         if (outcome == (busy))                                                                     \
-            outcome = wait_in(REAL(name), object, a, b, kind, CALLER);                             \
+            outcome = wait_in(REAL(name), object, a, b, kind, IS_FOR_READING(name), CALLER);       \
         if (is_taken(outcome) && tracer.record)                                                    \
-            hold(object, CALL_SITE);                                                               \
+            hold(object, CALL_SITE(IS_FOR_READING(name)));                                         \
         return outcome;                                                                            \
     }
 
@@ -92,7 +96,7 @@ static __attribute__((noinline)) int wake_by(word_function *function, void *obje
     {                                                                                              \
         int outcome = REAL(name)(object, a, b, c);                                                 \
         if (is_taken(outcome) && follows_waits())                                                  \
-            hold(object, CALL_SITE);                                                               \
+            hold(object, CALL_SITE(IS_FOR_READING(name)));                                         \
         return outcome;                                                                            \
     }
 
@@ -135,7 +139,7 @@ static __attribute__((noinline)) int wake_by(word_function *function, void *obje
         int outcome = REAL(name)(object, a, b, c);                                                 \
         wait_end(&wait, outcome_of(outcome));                                                      \
         if (tracer.record)                                                                         \
-            hold(a, CALL_SITE);                                                                    \
+            hold(a, CALL_SITE(false));                                                             \
         return outcome;                                                                            \
     }
 
@@ -149,13 +153,13 @@ static __attribute__((noinline)) int wake_by(word_function *function, void *obje
         if (REAL(sem_trywait)(object, a, b, c) == 0)                                               \
             return 0;                                                                              \
         errno = saved_errno;                                                                       \
-        return wait_in(REAL(name), object, a, b, WAIT_SEMAPHORE, CALLER);                          \
+        return wait_in(REAL(name), object, a, b, WAIT_SEMAPHORE, false, CALLER);                   \
     }
 
 #define DEFINE_JOIN(name)                                                                          \
     DEFINE(name)                                                                                   \
     {                                                                                              \
-        return follows_waits() ? wait_in(REAL(name), object, a, b, WAIT_JOIN, CALLER)              \
+        return follows_waits() ? wait_in(REAL(name), object, a, b, WAIT_JOIN, false, CALLER)       \
                                : REAL(name)(object, a, b, c);                                      \
     }
 

@@ -8,9 +8,9 @@
 /* These read the frame of the function that they are used in. */
 #define IN_CALLER static inline __attribute__((always_inline))
 #define CALLER ((uint64_t)__builtin_return_address(0))
-#define CALL_SITE                                                                                  \
+#define CALL_SITE(is_shared)                                                                       \
     ((struct wire_site){CALLER, (uint64_t)__builtin_dwarf_cfa(),                                   \
-                        *(uint64_t *)__builtin_frame_address(0)})
+                        *(uint64_t *)__builtin_frame_address(0), is_shared})
 
 /* Nanoseconds. Anything quicker was no wait. */
 #define SHORTEST_WAIT 500
