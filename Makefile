@@ -17,6 +17,7 @@ tree = grep -qsx 'CMAKE_HOME_DIRECTORY:INTERNAL=$(CURDIR)' out/$(1)/CMakeCache.t
 
 all:
 	@scripts/install-packages build
+	@scripts/install-packages gui || true
 	@$(call tree,release,-DDWELL_OUTPUT='$(CURDIR)/build')
 	@ninja -C out/release
 

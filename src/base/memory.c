@@ -2,12 +2,15 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 static void *checked(void *block)
 {
     if (!block) {
-        fputs("dwell: out of memory.\n", stderr);
-        abort();
+        fputs("dwell: out of memory.\n  Raise the limit (ulimit -v), or use a machine with more: a "
+              "result takes about 40 bytes for each sample.\n",
+              stderr);
+        _exit(1);
     }
     return block;
 }

@@ -78,7 +78,18 @@ void jit_file_read_perf_map(struct jit_file *file, const struct jit_reading *rea
         read_line(reading, buffer_as_string(&file->unread));
 }
 
-static void read_code_record(const struct jit_file *file, const struct jit_reading *reading,
+/* Few runtimes move code, so the index is made when one does. */
+static const char *name_at(struct jit_file *file, const struct symbol_records *symbols,
+                           uint64_t start)
+{
+    for (; file->symbols_indexed < symbols->count; file->symbols_indexed++)
+        *map_slot(&file->symbol_by_start, symbols->items[file->symbols_indexed].start) =
+            file->symbols_indexed;
+    uint32_t index = map_get(&file->symbol_by_start, start);
+    return index == NONE ? "" : symbols->items[index].name;
+}
+
+static void read_code_record(struct jit_file *file, const struct jit_reading *reading,
                              uint32_t type, uint64_t clock, struct cursor *in)
 {
     struct symbol_record symbol = {
@@ -94,9 +105,8 @@ static void read_code_record(const struct jit_file *file, const struct jit_readi
     cursor_u64(in); /* its index */
     if (type == JIT_CODE_LOAD)
         symbol.name = cursor_string(in);
-    for (size_t i = reading->symbols->count; type == JIT_CODE_MOVE && !*symbol.name && i--;)
-        if (reading->symbols->items[i].start == old_start)
-            symbol.name = reading->symbols->items[i].name;
+    else
+        symbol.name = name_at(file, reading->symbols, old_start);
     if (!in->overrun)
         add_symbol(reading, symbol);
 }
@@ -147,5 +157,6 @@ void jit_file_close(struct jit_file *file)
 {
     close_at(&file->descriptor);
     vector_deinit(&file->unread);
+    map_deinit(&file->symbol_by_start);
     *file = (struct jit_file){.descriptor = -1};
 }

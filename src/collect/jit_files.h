@@ -3,6 +3,7 @@
 
 #include "base/arena.h"
 #include "base/buffer.h"
+#include "base/map.h"
 #include "result/records.h"
 
 struct symbol_records {
@@ -15,6 +16,8 @@ struct jit_file {
     uint64_t offset;
     struct buffer unread; /* the start of an entry that is still being written */
     bool is_past_header, has_own_clock;
+    struct map symbol_by_start;
+    uint32_t symbols_indexed;
 };
 
 /* When a reading takes place. An entry without a time of its own was made since the last one. */

@@ -102,7 +102,8 @@ static void review_status(struct review *review)
         add_shortfall(
             review,
             SAY(review, "%" PRIu64 " bytes of the recording are damaged.", run->damaged_bytes),
-            "They fail their checksum. The rest is used; their time is under [lost].",
+            "They fail their checksum, or make no sense. The rest is used; their time is under "
+            "[lost].",
             "If this is a copy, copy the result again.");
     if (run->names_were_damaged)
         add_shortfall(review, "The stored names were damaged.",

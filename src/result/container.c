@@ -5,6 +5,9 @@
 #define CHUNK_MAGIC "DWck"
 #define COMPRESSION_LEVEL 1
 #define MOST_CHUNK_BYTES (256 * MIB)
+/* Real files stay far below this, and a small one then cannot ask for much time or memory. */
+#define MOST_EXPANSION 500
+#define LEAST_ALLOWANCE (8 * MIB)
 /* Smaller columns do not repay a compression table of their own. */
 #define LEAST_SEPARATE_BYTES 256
 
@@ -84,7 +87,13 @@ static size_t compress(struct container_writer *writer, void *into, size_t capac
         if (ZSTD_compressStream2(writer->compressor, &out, &in, directive) != 0)
             abort();
     }
-    return out.pos;
+    /* Made-up samples can be so regular that a reader would refuse them. */
+    size_t padding = writer->records.count / MOST_EXPANSION;
+    if (out.pos >= padding)
+        return out.pos;
+    uint32_t skippable[] = {ZSTD_MAGIC_SKIPPABLE_START, (uint32_t)padding};
+    memset(mempcpy((uint8_t *)into + out.pos, skippable, sizeof skippable), 0, padding);
+    return out.pos + sizeof skippable + padding;
 }
 
 void container_end_chunk(struct container_writer *writer)
@@ -121,7 +130,8 @@ struct bytes container_first_chunk(struct bytes file)
 struct error *container_reader_init(struct container_reader *reader, struct bytes file,
                                     const char *magic, const char *path)
 {
-    *reader = (struct container_reader){.file = cursor_at(file, FILE_MAGIC_SIZE)};
+    *reader = (struct container_reader){.file = cursor_at(file, FILE_MAGIC_SIZE),
+                                        .allowance = LEAST_ALLOWANCE + MOST_EXPANSION * file.size};
     uint32_t version = cursor_u32(&reader->file);
     if (!container_has_magic(file, magic))
         return error_new("%s is damaged: it does not start with Dwell's header.\n"
@@ -160,8 +170,10 @@ static enum chunk_state read_chunk(struct container_reader *reader)
     struct bytes stored = cursor_take(&in, header.stored_size);
     if (in.overrun)
         return CHUNK_UNFINISHED;
-    if (header.checksum != chunk_checksum(reader->file.at, stored.size))
+    if (header.checksum != chunk_checksum(reader->file.at, stored.size) ||
+        header.size > reader->allowance)
         return CHUNK_DAMAGED;
+    reader->allowance -= header.size;
 
     if (!reader->decompressor)
         reader->decompressor = ZSTD_createDCtx();

@@ -33,6 +33,7 @@ struct container_reader {
     struct cursor file, records;
     struct buffer chunk;
     ZSTD_DCtx *decompressor;
+    uint64_t allowance;     /* for the chunks to come, when they are decompressed */
     uint64_t damaged_bytes; /* passed over so far; an unfinished last chunk does not count */
     bool ends_early;
 };

@@ -20,7 +20,16 @@ class Host(User):
 
     def entry(self, uid=None):
         ids = ["--setuid", str(uid), "--setgid", str(uid)] if uid else []
-        return ["nsenter", "--target", str(self.holder.pid), "--net", "--uts", "--mount", *ids]
+        return [
+            "nsenter",
+            "--target",
+            str(self.holder.pid),
+            "--net",
+            "--uts",
+            "--mount",
+            "--root",
+            *ids,
+        ]
 
     def start(self, *command, as_root=False, **how):
         entry = self.entry(None if as_root else self.login)

@@ -47,6 +47,8 @@ def test_the_deb_holds_a_working_installation(user):
     program = user.build("two_callers.c")
     user.run(usr / "bin/dwell", "collect", "hotspots", "-k", "sampling-mode=sw", program, "0.3")
     assert Result(user, "r000hs").stacks().share("main", "step", "parse") > 0.5
+    user.run(usr / "bin/dwell", "export", "html", "-o", "page.html")
+    assert (user.folder / "page.html").stat().st_size > 50_000
     for path in (
         f"lib/dwell/{OTHER_MACHINE}/libdwell-agent.so",
         "share/man/man1/dwell-report.1",

@@ -132,3 +132,25 @@ TEST(a_flip_in_any_byte_is_noticed_and_costs_only_its_chunk)
         copy.items[at] = written.file.bytes.data[at];
     }
 }
+
+TEST(samples_that_compress_to_nothing_are_read_back)
+{
+    char folder[] = "/tmp/dwell-unit-XXXXXX";
+    AUTO_FREE char *path = result_path(mkdtemp(folder), "recording");
+    CLEANUP(recorder_deinit) struct recorder recorder = {0};
+    assert_null(recorder_init(&recorder, path));
+    recorder_add_facts(&recorder, &(struct run_facts){.interval = 1000, .time_unit = 10});
+    recorder_add_process(&recorder, 0, &(struct process_record){.pid = 1, .name = "a"});
+    recorder_add_thread(&recorder, 0, &(struct thread_record){.name = "a"});
+    const size_t count = 3000000;
+    for (size_t i = 0; i < count; i++)
+        recorder_add_sample(&recorder, i * 1000, 0, STACK_NO_RULE);
+    assert_null(recorder_flush(&recorder, &(struct progress_record){0}, NULL));
+    CLEANUP(mapped_file_deinit) struct mapped_file file;
+    assert_null(mapped_file_init(&file, path));
+    folder_remove(folder);
+
+    CLEANUP(recording_deinit) struct recording read;
+    assert_null(recording_init_outline(&read, file.bytes, path));
+    assert_int_equal(read.sample_count, count);
+}

@@ -59,7 +59,7 @@ test("it opens on the summary, with long names shortened", async () => {
   const covered = bars.reduce((sum, tip) => sum + Number.parseFloat(tip?.split("\n")[1] ?? ""), 0);
   assert(Math.abs(covered - summary.elapsed_seconds) < 0.005);
   await assertAccessibleInBothThemes();
-  await page.getByRole("link", { name: "shop::Stock<…>:: count" }).hover();
+  await page.getByRole("link", { name: "shop::Stock<…>:: count" }).first().hover();
   assert.match((await textOf('[role="tooltip"]')) ?? "", /Stock<std::map<.*>::count/);
 });
 
