@@ -117,7 +117,7 @@ def long_run(bench: Bench, _: dict[str, Command]) -> None:
     bench.run(["gcc", "-O2", "-pthread", "ever_new.c", "-o", "ever_new"])
     rows = []
     for kind in ("stacks", "processes"):
-        for seconds in (10, 40):
+        for seconds in (40, 100):
             options = ["--no-auto-finalize", "--data-limit=2", "--knob", "sampling-interval=0.1"]
             bench.run([*bench.dwell_collect(*options), "./ever_new", kind, str(seconds / 2)])
             lines = [line.split() for line in bench.read().splitlines()]

@@ -4,7 +4,8 @@
  * With "own" it stays on its own stack; with "timer" it also takes a CPU timer's signal there.
  *
  * On a shared host, other guests interrupt far more than a sampler does. But a sampler comes at the
- * same point of every scheduler's tick, so each millisecond of the tick counts with its quiet turns.
+ * same point of every scheduler's tick, so each millisecond of the tick counts with its quiet
+ * turns.
  */
 #include <signal.h>
 #include <stdio.h>

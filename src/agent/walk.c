@@ -16,17 +16,20 @@ static bool fetch_rule(struct wire_rule *own, uint32_t pid, uint64_t address)
 size_t walk_stack(const struct sampled_thread *thread, const uint64_t *first_registers,
                   struct wire_step *steps, size_t most)
 {
+    /* Zeroing these two would be a call into the C library. */
     struct registers registers;
+    struct wire_rule taught;
+    taught.range = (struct wire_range){0};
     uint64_t *values = registers.values, bottom = first_registers[REGISTER_SP];
     copy_bytes(values, (uint64_t)first_registers, REGISTER_COUNT * sizeof *values);
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
     struct stack_copy stack = {bottom, {(const uint8_t *)bottom, thread->stack_top - bottom}};
-    struct wire_rule taught;
     for (size_t count = 0;; count++) {
+        // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): copy_bytes set it
         uint64_t address = values[REGISTER_PC] - (count > 0);
         if (!values[REGISTER_PC])
             return count;
-        if (!(count && wire_range_holds(taught.range, thread->ids.pid, address)) &&
+        if (!wire_range_holds(taught.range, thread->ids.pid, address) &&
             !fetch_rule(&taught, thread->ids.pid, address))
             return 0;
         if (!taught.rule.move_count)

@@ -57,8 +57,9 @@ static void tally_stuck_samples(struct review *review, const struct sample_total
 static void tally(struct review *review)
 {
     const struct profile *profile = review->profile;
+    struct module_tally *modules = vector_extend(&review->modules, profile->modules.count);
     for (uint32_t i = 0; i < profile->modules.count; i++)
-        vector_push(&review->modules, {.module = i});
+        modules[i].module = i;
     CLEANUP(sample_totals_deinit) struct sample_totals totals;
     sample_totals_init(&totals, profile, false);
     tally_times(review, &totals);
