@@ -11,7 +11,9 @@
 #define THREADS_PER_CPU_PER_READER 16
 #define FEWEST_READERS 4
 #define READER_STACK_SIZE MIB
-#define SLICE (300 * MICROSECOND)
+/* The kernel's least. As a round of all threads ends, those yet to run have deadlines ever nearer,
+   and go before a reader for that part of the round which its slice is of theirs. */
+#define SLICE (100 * MICROSECOND)
 
 void reader_ask_for_short_slices(void)
 {
