@@ -1,13 +1,21 @@
-cmake_minimum_required(VERSION 3.16)
+cmake_minimum_required(VERSION 4.4)
 project(dwell VERSION 0.1.0 LANGUAGES C)
+
+# Clang builds the fuzzer, and the programs for the other architecture.
+set(oldest_GNU 16)
+set(oldest_Clang 22)
+if(NOT CMAKE_C_COMPILER_VERSION VERSION_GREATER_EQUAL "${oldest_${CMAKE_C_COMPILER_ID}}")
+  message(FATAL_ERROR "Dwell needs GCC ${oldest_GNU} or Clang ${oldest_Clang}, and ${CMAKE_C_COMPILER} is "
+                      "version ${CMAKE_C_COMPILER_VERSION}. To name another: make CC=gcc-${oldest_GNU}")
+endif()
 
 option(DWELL_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 set(DWELL_OUTPUT "" CACHE PATH "Where the programs go, if not into the build tree")
-option(DWELL_STRICT "Treat warnings as errors" OFF)
 option(DWELL_PLAIN_ANALYZER "Do not optimize what only reads results, which builds sooner" OFF)
 option(DWELL_TESTS "Build the unit tests" OFF)
 
-set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD 23)
+set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_EXTENSIONS ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_definitions(_GNU_SOURCE DWELL_VERSION="${PROJECT_VERSION}")
@@ -15,11 +23,10 @@ add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wno-format-nonliteral -g 
                     -fdata-sections -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=)
 # A plain char is unsigned on AArch64 otherwise.
 add_compile_options(-fsigned-char)
-add_link_options(-Wl,--gc-sections)
+# Initializers must clear all of a union, and the padding of what is hashed or sent as bytes.
+add_compile_options($<$<C_COMPILER_ID:GNU>:-fzero-init-padding-bits=all>)
+add_link_options(LINKER:--gc-sections)
 include_directories(src)
-if(DWELL_STRICT)
-  add_compile_options(-Werror)
-endif()
 
 # What runs inside the program. It comes before the sanitizers, whose runtime the program lacks.
 # Before 2.34, glibc has dlsym and its kin in libdl, and its loader insists on being told so. This
@@ -83,7 +90,7 @@ endfunction()
 function(never_called program library members)
   execute_process(COMMAND ${CMAKE_NM} --print-file-name --defined-only ${LIBRARY_${library}}
                   OUTPUT_VARIABLE symbols ERROR_QUIET)
-  string(REGEX MATCHALL ":(${members})\\.o:[0-9a-f]+ T [A-Za-z0-9_]+" functions "${symbols}")
+  string(REGEX MATCHALL ":(${members})\\.o: ?[0-9a-f]+ T [A-Za-z0-9_]+" functions "${symbols}")
   list(TRANSFORM functions REPLACE ".* " "")
   list(TRANSFORM functions REPLACE ".+" "void \\0(void) __attribute__((weak, alias(\"trap\")))")
   set(source ${PROJECT_BINARY_DIR}/generated/without_${library}.c)
@@ -108,15 +115,11 @@ sources_of(analyzer_sources symbols code profile project query report export)
 static_libraries(analyzer_libraries iberty md jansson sqlite3 protobuf-c archive)
 file(GLOB schemas CONFIGURE_DEPENDS src/export/*.proto)
 foreach(schema ${schemas})
-  get_filename_component(name ${schema} NAME_WE)
+  cmake_path(GET schema STEM name)
   add_custom_command(OUTPUT generated/${name}.pb-c.c generated/${name}.pb-c.h DEPENDS ${schema}
                      COMMAND protoc-c -I ${PROJECT_SOURCE_DIR}/src/export --c_out generated ${schema})
   list(APPEND analyzer_sources generated/${name}.pb-c.c)
 endforeach()
-# Text that an export embeds with .incbin.
-file(GLOB export_assets CONFIGURE_DEPENDS src/export/*.js src/export/*.css src/export/*.sql)
-file(GLOB export_sources src/export/*.c)
-set_source_files_properties(${export_sources} PROPERTIES OBJECT_DEPENDS "${export_assets}")
 add_library(analyzer STATIC ${analyzer_sources})
 if(DWELL_PLAIN_ANALYZER)
   target_compile_options(analyzer PRIVATE -O0 -g0)
@@ -139,7 +142,7 @@ function(loaded_on_demand name source macro)
   if(NOT LIBRARY_${name})
     message(FATAL_ERROR "lib${name}.so is missing. To install it: scripts/install-packages build")
   endif()
-  get_filename_component(file ${LIBRARY_${name}} REALPATH)
+  file(REAL_PATH ${LIBRARY_${name}} file)
   execute_process(COMMAND ${CMAKE_READELF} --dynamic ${file} OUTPUT_VARIABLE facts)
   string(REGEX MATCH "lib${name}\\.so[.0-9]*" soname "${facts}")
   set_source_files_properties(${source} PROPERTIES COMPILE_DEFINITIONS ${macro}="${soname}")

@@ -17,7 +17,6 @@ tree = grep -qsx 'CMAKE_HOME_DIRECTORY:INTERNAL=$(CURDIR)' out/$(1)/CMakeCache.t
 
 all:
 	@scripts/install-packages build
-	@scripts/install-packages gui || true
 	@$(call tree,release,-DDWELL_OUTPUT='$(CURDIR)/build')
 	@ninja -C out/release
 
@@ -41,10 +40,10 @@ sanitize:
 
 lint:
 	@scripts/install-packages build test lint
-	@$(call tree,lint,-DDWELL_STRICT=ON -DDWELL_TESTS=ON)
+	@$(call tree,lint,-DCMAKE_COMPILE_WARNING_AS_ERROR=ON -DDWELL_TESTS=ON)
 	ninja -C out/lint
-	@clang-format --dry-run --Werror $(C_FILES)
-	find src tests/unit tests/fuzz bench/*.c -name '*.c' | xargs -P "$$(nproc)" -n 8 clang-tidy --quiet -p out/lint
+	@clang-format-22 --dry-run --Werror $(C_FILES)
+	find src tests/unit tests/fuzz bench/*.c -name '*.c' | xargs -P "$$(nproc)" -n 8 clang-tidy-22 --quiet -p out/lint
 	scripts/check-includes
 	shellcheck .ci/run scripts/*
 	$(PYTHON) -m black --quiet --check bench tests
@@ -52,7 +51,7 @@ lint:
 	$(PYTHON) -m mypy --cache-dir out/mypy bench
 
 format:
-	@clang-format -i $(C_FILES)
+	@clang-format-22 -i $(C_FILES)
 	$(PYTHON) -m black --quiet bench tests
 
 bench: all

@@ -17,7 +17,7 @@ int main(int count, char **arguments)
     }
     int status;
     struct rusage usage;
-    FILE *out = wait4(child, &status, 0, &usage) == child ? fopen(arguments[1], "w") : NULL;
+    FILE *out = wait4(child, &status, 0, &usage) == child ? fopen(arguments[1], "w") : nullptr;
     if (!out)
         return 1;
     double cpu = (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +

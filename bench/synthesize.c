@@ -33,7 +33,7 @@ static void copy_definitions(struct recorder *out, const struct recording *from,
 static u32_vector invent_stacks(struct recorder *out, const struct recording *from, size_t count,
                                 unsigned short seed[3])
 {
-    u32_vector stacks = {0};
+    u32_vector stacks = {};
     while (stacks.count < count) {
         uint32_t node = stacks.count && nrand48(seed) % 2
                             ? stacks.items[(size_t)nrand48(seed) % stacks.count]
@@ -57,25 +57,25 @@ static uint32_t draw_stack(const u32_vector *stacks, uint64_t sample, unsigned s
 
 static struct error *synthesize(char **arguments)
 {
-    AUTO_FREE char *source = result_path(arguments[1], RESULT_RECORDING), *result = NULL;
+    AUTO_FREE char *source = result_path(arguments[1], RESULT_RECORDING), *result = nullptr;
     CLEANUP(mapped_file_deinit) struct mapped_file file;
     TRY(mapped_file_init(&file, source));
-    CLEANUP(recording_deinit) struct recording from = {0};
+    CLEANUP(recording_deinit) struct recording from = {};
     TRY(recording_init(&from, file.bytes, source));
-    uint64_t samples = strtoull(arguments[3], NULL, 10);
-    uint32_t threads = (uint32_t)strtoul(arguments[4], NULL, 10);
+    uint64_t samples = strtoull(arguments[3], nullptr, 10);
+    uint32_t threads = (uint32_t)strtoul(arguments[4], nullptr, 10);
     if (!threads || !from.samples.count)
         return error_new("there must be threads, and samples to draw from.");
 
     TRY(result_create(arguments[2], "", &result, &(bool){false}));
     AUTO_FREE char *path = result_path(result, RESULT_RECORDING);
-    CLEANUP(recorder_deinit) struct recorder out = {0};
+    CLEANUP(recorder_deinit) struct recorder out = {};
     TRY(recorder_init(&out, path));
     copy_definitions(&out, &from, threads);
-    struct progress_record progress = {0};
-    unsigned short seed[3] = {0};
+    struct progress_record progress = {};
+    unsigned short seed[3] = {};
     AUTO_VECTOR u32_vector stacks =
-        invent_stacks(&out, &from, strtoull(arguments[5] ?: "0", NULL, 10), seed);
+        invent_stacks(&out, &from, strtoull(arguments[5] ?: "0", nullptr, 10), seed);
     for (uint64_t i = 1; i <= samples; i++) {
         progress.time = i * from.facts.interval / threads;
         size_t drawn = (size_t)nrand48(seed) % from.samples.count;
@@ -83,9 +83,9 @@ static struct error *synthesize(char **arguments)
                             stacks.count ? draw_stack(&stacks, i - 1, seed)
                                          : from.samples.items[drawn].node);
         if (i % SAMPLES_PER_CHUNK == 0)
-            TRY(recorder_flush(&out, &progress, NULL));
+            TRY(recorder_flush(&out, &progress, nullptr));
     }
-    return recorder_flush(&out, &progress, &(struct end_record){0});
+    return recorder_flush(&out, &progress, &(struct end_record){});
 }
 
 int main(int count, char **arguments)

@@ -14,7 +14,7 @@ SPEEDSCOPE_STACKS = (30_000, 100_000, 300_000)
 
 
 def drive(bench: Bench, *arguments: Any) -> Any:
-    command = ["node", PROJECT / "web/run.js", PROJECT / "web/drive/bench.ts", *arguments]
+    command = ["node", PROJECT / "web/drive/bench.ts", *arguments]
     return json.loads(subprocess.check_output(command, cwd=bench.folder))
 
 

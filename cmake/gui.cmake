@@ -8,6 +8,6 @@ add_custom_target(gui-page COMMAND ${PROJECT_SOURCE_DIR}/scripts/bundle-gui ${gu
                   BYPRODUCTS ${gui_page})
 add_dependencies(analyzer gui-page)
 set_source_files_properties(src/viewer/page.c PROPERTIES OBJECT_DEPENDS ${gui_page}
-                            COMPILE_OPTIONS -Wa,-I${PROJECT_BINARY_DIR}/generated)
+                            COMPILE_OPTIONS --embed-dir=${PROJECT_BINARY_DIR}/generated)
 
 loaded_on_demand(civetweb src/server/http.c CIVETWEB_LIBRARY)

@@ -14,7 +14,7 @@ endif()
 sources_of(manual_sources manual)
 add_executable(write-manual ${manual_sources})
 target_link_libraries(write-manual cli analyzer)
-add_custom_command(TARGET write-manual POST_BUILD COMMAND ${CMAKE_COMMAND} -E remove_directory share
+add_custom_command(TARGET write-manual POST_BUILD COMMAND ${CMAKE_COMMAND} -E rm -rf share
                    COMMAND write-manual share)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/share DESTINATION .)
 # Under /usr, Debian's zsh looks in another folder.

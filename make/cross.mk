@@ -3,8 +3,10 @@ OTHER_MACHINE := $(if $(filter aarch64,$(shell uname -m)),x86_64,aarch64)
 OTHER_DEBIAN := $(if $(filter aarch64,$(OTHER_MACHINE)),arm64,amd64)
 # Debian's libraries for it, unpacked and not installed.
 OTHER_ROOT = $(CURDIR)/out/$(OTHER_MACHINE)-root
+# Debian's cross GCC is too old to compile Dwell, and gives only its linker and runtime.
 CROSS_OPTIONS = -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=$(OTHER_MACHINE) \
-	-DCMAKE_C_COMPILER=$(OTHER_MACHINE)-linux-gnu-gcc -DCMAKE_SYSROOT='$(OTHER_ROOT)' \
+	-DCMAKE_C_COMPILER=clang-22 -DCMAKE_C_COMPILER_TARGET=$(OTHER_MACHINE)-linux-gnu \
+	-DCMAKE_C_COMPILER_EXTERNAL_TOOLCHAIN=/usr -DCMAKE_SYSROOT='$(OTHER_ROOT)' \
 	-DCMAKE_LIBRARY_ARCHITECTURE=$(OTHER_MACHINE)-linux-gnu -DDWELL_PLAIN_ANALYZER=ON \
 	-DCMAKE_FIND_ROOT_PATH_MODE_PROGRAM=NEVER -DCMAKE_FIND_ROOT_PATH_MODE_LIBRARY=ONLY
 
@@ -27,7 +29,7 @@ cross-all: cross
 .PHONY: lint-cross
 lint-cross: cross
 	@scripts/install-packages lint
-	clang-tidy --quiet -p out/$(OTHER_MACHINE) src/unwind/$(OTHER_MACHINE).c src/agent/sampler.c
+	clang-tidy-22 --quiet -p out/$(OTHER_MACHINE) src/unwind/$(OTHER_MACHINE).c src/agent/sampler.c
 
 # What the tests boot under QEMU.
 .PHONY: guest

@@ -3,7 +3,7 @@ TARGET ?= recording
 SECONDS ?= 60
 # libdw allocates for as many registers as a table names, and copes with a refusal.
 FUZZ_MEMORY = allocator_may_return_null=1:max_allocation_size_mb=256
-FUZZ_OPTIONS = -DDWELL_SANITIZE=ON -DDWELL_TESTS=ON -DCMAKE_C_COMPILER=clang \
+FUZZ_OPTIONS = -DDWELL_SANITIZE=ON -DDWELL_TESTS=ON -DCMAKE_C_COMPILER=clang-22 \
 	-DCMAKE_C_FLAGS=-fsanitize=fuzzer-no-link
 
 .PHONY: fuzz

@@ -15,7 +15,7 @@
 #include "agent/sampler.h"
 #include "agent/threads.h"
 
-static __thread struct task_ids forking;
+static thread_local struct task_ids forking;
 
 void *find_next(const char *name, void *_Atomic *cache)
 {
@@ -33,10 +33,10 @@ static void after_fork_in_child(void)
 {
     /* With no parent in sight, it is in a new PID namespace. */
     if (wire && (wire->has_ended || wire->only_child_of || KERNEL(SYS_getppid) == 0))
-        wire = NULL;
+        wire = nullptr;
     if (!wire && agent_duties) {
         if (tracing_begin_thread)
-            tracing_begin_thread(NULL);
+            tracing_begin_thread(nullptr);
         return;
     }
     mailbox_tell(MESSAGE_TASK, &forking, false);
@@ -51,9 +51,9 @@ __attribute__((constructor)) void agent_start(void)
     has_started = true;
     int saved_errno = errno;
     if (exec_prepare() && (!agent_duties || mailbox_open())) {
-        mailbox_tell(MESSAGE_PROGRAM, NULL, false);
+        mailbox_tell(MESSAGE_PROGRAM, nullptr, false);
         objects_report();
-        pthread_atfork(before_fork, NULL, after_fork_in_child);
+        pthread_atfork(before_fork, nullptr, after_fork_in_child);
         musl_prepare();
         sampler_claim_signal();
         threads_start_first();
@@ -88,7 +88,7 @@ __attribute__((destructor)) static void tell_of_end(void)
 {
     /* The collector takes a last look at the threads that are still waiting. */
     if (agent_duties && threads_is_known_process())
-        mailbox_tell(MESSAGE_PROCESS_END, NULL,
+        mailbox_tell(MESSAGE_PROCESS_END, nullptr,
                      (agent_duties & DUTY_WAITS) && threads_were_started());
 }
 

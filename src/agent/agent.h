@@ -19,5 +19,5 @@ void *find_next(const char *name, void *_Atomic *cache);
 #define NEXT(name)                                                                                 \
     ({                                                                                             \
         static void *_Atomic cache_;                                                               \
-        (__typeof__(&name))(cache_ ?: find_next(#name, &cache_));                                  \
+        (typeof(&name))(cache_ ?: find_next(#name, &cache_));                                      \
     })

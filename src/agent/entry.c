@@ -18,7 +18,7 @@ const char *environment_value(char *const *environment, const char *name)
     for (; environment && *environment; environment++)
         if (strncmp(*environment, name, length) == 0 && (*environment)[length] == '=')
             return *environment + length + 1;
-    return NULL;
+    return nullptr;
 }
 
 const char *program_search_path(void)
@@ -35,8 +35,8 @@ static enum program_kind kind_of_elf(long file, const Elf64_Ehdr *header)
 {
     if (header->e_ident[EI_CLASS] != ELFCLASS64 || header->e_machine != UNWIND_ELF_MACHINE)
         return PROGRAM_FOREIGN;
-    Elf64_Phdr part = {0};
-    char loader[LONGEST_LINE] = {0};
+    Elf64_Phdr part = {};
+    char loader[LONGEST_LINE] = {};
     for (size_t i = 0; i < header->e_phnum; i++) {
         if (!read_at(file, &part, sizeof part, header->e_phoff + i * sizeof part))
             return PROGRAM_OPEN;
@@ -62,13 +62,13 @@ static bool is_runnable(const char *path, struct stat *status)
 
 static enum program_kind kind_of_file(const char *path, int depth)
 {
-    struct stat status = {0};
+    struct stat status = {};
     if (depth > MOST_INTERPRETERS || !is_runnable(path, &status))
         return PROGRAM_OPEN;
     union {
         Elf64_Ehdr header;
         char line[LONGEST_LINE];
-    } start = {.line = {0}};
+    } start = {.line = {}};
     long file = kernel_open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     enum program_kind kind = PROGRAM_OPEN;
     if (file >= 0) {
@@ -94,7 +94,7 @@ enum program_kind program_kind_of(const char *name, const char *search_path)
         size_t length = strcspn(folder, ":");
         if (length + name_size < PATH_MAX) {
             char path[length + 1 + name_size];
-            struct stat status = {0};
+            struct stat status = {};
             *(char *)mempcpy(path, folder, length) = '/';
             memcpy(path + length + (length > 0), name, name_size);
             if (is_runnable(path, &status))

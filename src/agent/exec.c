@@ -68,7 +68,7 @@ static void hide(const char *variable, const char *item)
 {
     char **kept = environ;
     for (char **setting = environ; *setting; setting++) {
-        char *list = is_setting_of(*setting, variable) ? *setting + strlen(variable) + 1 : NULL;
+        char *list = is_setting_of(*setting, variable) ? *setting + strlen(variable) + 1 : nullptr;
         size_t before = list ? subtract_or_zero(strlen(list), strlen(item)) : 0;
         bool is_there = list && strcmp(list + before, item) == 0;
         if (is_there && before)
@@ -76,7 +76,7 @@ static void hide(const char *variable, const char *item)
         if (!is_there || before)
             *kept++ = *setting;
     }
-    *kept = NULL;
+    *kept = nullptr;
 }
 
 bool exec_prepare(void)
@@ -104,13 +104,13 @@ static int start(const struct launch *launch, char *const *environment)
 {
     void *next = next_starter(launch->starter);
     if (launch->starter >= BY_SPAWN)
-        return ((__typeof__(&posix_spawn))next)(launch->pid, launch->name, launch->actions,
-                                                launch->attributes, launch->arguments, environment);
+        return ((typeof(&posix_spawn))next)(launch->pid, launch->name, launch->actions,
+                                            launch->attributes, launch->arguments, environment);
     if (threads_is_known_process() && KERNEL(SYS_gettid) != KERNEL(SYS_getpid))
-        mailbox_tell(MESSAGE_BEFORE_EXEC, NULL, false);
+        mailbox_tell(MESSAGE_BEFORE_EXEC, nullptr, false);
     if (launch->starter == BY_FEXECVE)
-        return ((__typeof__(&fexecve))next)(launch->descriptor, launch->arguments, environment);
-    return ((__typeof__(&execve))next)(launch->name, launch->arguments, environment);
+        return ((typeof(&fexecve))next)(launch->descriptor, launch->arguments, environment);
+    return ((typeof(&execve))next)(launch->name, launch->arguments, environment);
 }
 
 /* After a chroot or a change of user, the loader might not find the agent, and would say so. */
@@ -121,7 +121,7 @@ static bool takes_agent(const struct launch *launch)
         return false;
     bool searches = launch->starter == BY_EXECVPE || launch->starter == BY_SPAWNP;
     enum program_kind kind =
-        launch->name ? program_kind_of(launch->name, searches ? program_search_path() : NULL)
+        launch->name ? program_kind_of(launch->name, searches ? program_search_path() : nullptr)
                      : PROGRAM_OPEN;
     return agent_duties ? kind < PROGRAM_FOREIGN : kind == PROGRAM_OPEN;
 }
@@ -166,7 +166,7 @@ static int launch_with(struct launch launch, char *const *environment)
         changed[kept++] = options;
     if (enters && !environment_value(environment, WIRE_VARIABLE))
         changed[kept++] = wire_setting;
-    changed[kept] = NULL;
+    changed[kept] = nullptr;
     return start(&launch, changed);
 }
 

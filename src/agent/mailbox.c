@@ -23,7 +23,7 @@ static uint64_t segment, cookie;
 /* In another PID namespace, the numbers of threads would mean others to the collector. */
 static bool is_wanted(const struct wire *shared)
 {
-    struct stat own = {0};
+    struct stat own = {};
     return !shared->has_ended &&
            (!shared->only_child_of || KERNEL(SYS_getppid) == shared->only_child_of) &&
            (kernel_stat(PID_NAMESPACE_PATH, &own) != 0 || own.st_ino == shared->pid_namespace);
@@ -38,20 +38,21 @@ bool mailbox_prepare(const char *address)
         if (*rest != ':')
             return false;
     }
-    agent_duties = (uint32_t)strtoul(address, NULL, 16);
+    agent_duties = (uint32_t)strtoul(address, nullptr, 16);
     return true;
 }
 
 bool mailbox_open(void)
 {
-    struct shmid_ds facts = {0};
+    struct shmid_ds facts = {};
     if (wire || !cookie || KERNEL(SYS_shmctl, segment, IPC_STAT, &facts) != 0 ||
         facts.shm_segsz != sizeof *wire)
         return mailbox_is_open();
     long place = KERNEL(SYS_shmat, segment);
     if (place < 0)
         return false;
-    struct wire *shared = (struct wire *)place, *none = NULL; // NOLINT(performance-no-int-to-ptr)
+    struct wire *shared = (struct wire *)place; // NOLINT(performance-no-int-to-ptr)
+    struct wire *none = nullptr;
     KERNEL(SYS_madvise, shared, sizeof *shared, MADV_DONTDUMP);
     if (shared->cookie != cookie || !is_wanted(shared) ||
         !__atomic_compare_exchange_n(&wire, &none, shared, false, __ATOMIC_SEQ_CST,
@@ -67,7 +68,7 @@ struct task_ids own_ids(void)
 
 static uint64_t read_clock(clockid_t clock)
 {
-    struct timespec now = {0};
+    struct timespec now = {};
     KERNEL(SYS_clock_gettime, clock, &now);
     return from_timespec(now);
 }
@@ -126,8 +127,8 @@ static void wait_for_change(_Atomic uint32_t *futex, uint32_t old)
 {
     struct timespec deadline = to_timespec(mailbox_time() + LONGEST_WAIT);
     for (long outcome = 0; *futex == old && (outcome == 0 || outcome == -EINTR);)
-        outcome = KERNEL(SYS_futex, futex, FUTEX_WAIT_BITSET, old, &deadline, NULL,
-                         FUTEX_BITSET_MATCH_ANY);
+        outcome =
+            KERNEL(SYS_futex, futex, FUTEX_WAIT_BITSET, old, &deadline, 0, FUTEX_BITSET_MATCH_ANY);
 }
 
 void letter_send_and_wait(const struct letter *letter)

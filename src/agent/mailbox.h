@@ -3,7 +3,7 @@
 
 #include "agent/wire.h"
 
-/* NULL in a process that is not profiled. */
+/* null in a process that is not profiled. */
 extern struct wire *wire;
 
 struct letter {
@@ -42,5 +42,5 @@ void letter_send_wish(const struct letter *letter);
 void letter_post(enum message_kind kind, struct task_ids task, uint64_t time, const void *body,
                  size_t size);
 
-/* Tells of something that happened to the calling thread. `parent` is NULL but for a new task. */
+/* Tells of something that happened to the calling thread. `parent` is null but for a new task. */
 void mailbox_tell(enum message_kind kind, const struct task_ids *parent, bool waits);

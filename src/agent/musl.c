@@ -9,7 +9,7 @@ typedef void handler(void);
 __attribute__((weak)) int __register_atfork(handler *, handler *, handler *, void *library);
 extern void *__dso_handle;
 
-#define FOUND(name) ((__typeof__(&name))dlsym(RTLD_NEXT, #name))
+#define FOUND(name) ((typeof(&name))dlsym(RTLD_NEXT, #name))
 
 static bool is_musl(void)
 {

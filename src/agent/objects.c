@@ -43,7 +43,7 @@ static struct bytes build_id_in(const uint8_t *notes, size_t size, size_t alignm
             return (struct bytes){notes + start, note->n_descsz};
         at = round_up(start + note->n_descsz, alignment);
     }
-    return (struct bytes){0};
+    return (struct bytes){};
 }
 
 static bool is_loaded(const struct dl_phdr_info *object, const Elf64_Phdr *part)
@@ -56,11 +56,10 @@ static bool is_loaded(const struct dl_phdr_info *object, const Elf64_Phdr *part)
     return false;
 }
 
-static int list_object(struct dl_phdr_info *object, size_t size, void *listing)
+static int list_object(struct dl_phdr_info *object, [[maybe_unused]] size_t size, void *listing)
 {
-    (void)size;
     const Elf64_Phdr *first = object->dlpi_phdr, *end = first + object->dlpi_phnum;
-    struct bytes build_id = {0};
+    struct bytes build_id = {};
     for (const Elf64_Phdr *part = first; part < end && !build_id.size; part++)
         if (part->p_type == PT_NOTE && is_loaded(object, part))
             // NOLINTNEXTLINE(performance-no-int-to-ptr)
@@ -93,9 +92,9 @@ static size_t list_all(struct listing listing)
 }
 
 /* As a callback it holds the lock, which is recursive, so the list cannot change under it. */
-static int report_if_changed(struct dl_phdr_info *object, size_t object_size, void *unused)
+static int report_if_changed(struct dl_phdr_info *object, [[maybe_unused]] size_t object_size,
+                             void *)
 {
-    (void)object_size, (void)unused;
     uint64_t changes = 1 + object->dlpi_adds + object->dlpi_subs; /* musl counts from 0 */
     if (changes == reported_changes && !objects_are_lost)
         return 1;
@@ -106,7 +105,7 @@ static int report_if_changed(struct dl_phdr_info *object, size_t object_size, vo
         *working_folder = '\0';
 
     struct letter letter;
-    size_t size = list_all((struct listing){0});
+    size_t size = list_all((struct listing){});
     struct wire_message head = {
         .time = mailbox_time(), .kind = MESSAGE_OBJECTS, .size = (uint32_t)size, .task = own_ids()};
     if (!letter_begin(&letter, head, false)) {
@@ -123,5 +122,5 @@ static int report_if_changed(struct dl_phdr_info *object, size_t object_size, vo
 void objects_report(void)
 {
     if ((agent_duties & DUTY_SAMPLE) && mailbox_is_open())
-        dl_iterate_phdr(report_if_changed, NULL);
+        dl_iterate_phdr(report_if_changed, nullptr);
 }

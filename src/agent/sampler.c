@@ -21,8 +21,7 @@ static void take_sample(const struct sampled_thread *thread, const ucontext_t *c
 {
     uint64_t registers[REGISTER_COUNT];
     read_registers(context, registers);
-    struct snapshot snapshot = {MESSAGE_SAMPLE, overruns, mailbox_time(),
-                                registers,      {0},      is_urgent};
+    struct snapshot snapshot = {MESSAGE_SAMPLE, overruns, mailbox_time(), registers, {}, is_urgent};
     if (!snapshot_send(thread, &snapshot) && (agent_duties & DUTY_SAMPLE))
         wire->lost_samples += 1 + overruns;
 }
@@ -44,12 +43,12 @@ static void pass_on(int number, siginfo_t *info, ucontext_t *context)
     void *handler = earlier_handler;
     if (handler == SIG_DFL) {
         struct task_ids ids = own_ids();
-        KERNEL(SYS_rt_sigaction, number, &(struct kernel_action){0}, NULL, sizeof(uint64_t));
+        KERNEL(SYS_rt_sigaction, number, &(struct kernel_action){}, 0, sizeof(uint64_t));
         KERNEL(SYS_tgkill, ids.pid, ids.tid, number);
     } else if (handler != SIG_IGN) {
         /* It may never return, and the thread's cleanup must not run with every signal blocked. */
         uint64_t mask = context->uc_sigmask.__val[0] | SAMPLE_SIGNAL_MASK;
-        KERNEL(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
+        KERNEL(SYS_rt_sigprocmask, SIG_SETMASK, &mask, 0, sizeof mask);
         ((void (*)(int, siginfo_t *, void *))handler)(number, info, context);
     }
 }
@@ -71,15 +70,15 @@ static void on_signal(int number, siginfo_t *info, void *context)
 void sampler_claim_signal(void)
 {
     /* With all signals blocked, none of the program's handlers can jump out of this one. */
-    struct kernel_action earlier = {0},
+    struct kernel_action earlier = {},
                          action = {on_signal,
                                    SA_SIGINFO | SA_RESTART | SA_ONSTACK | ACTION_HAS_RESTORER,
                                    return_from_signal, UINT64_MAX};
-    if (KERNEL(SYS_rt_sigaction, SAMPLE_SIGNAL, NULL, &earlier, sizeof action.mask) != 0 ||
+    if (KERNEL(SYS_rt_sigaction, SAMPLE_SIGNAL, 0, &earlier, sizeof action.mask) != 0 ||
         earlier.handler == on_signal)
         return;
     earlier_handler = earlier.handler;
-    KERNEL(SYS_rt_sigaction, SAMPLE_SIGNAL, &action, NULL, sizeof action.mask);
+    KERNEL(SYS_rt_sigaction, SAMPLE_SIGNAL, &action, 0, sizeof action.mask);
 }
 
 void sampler_start(struct sampled_thread *thread, bool delays)
@@ -99,7 +98,7 @@ void sampler_start(struct sampled_thread *thread, bool delays)
     struct itimerspec times = {to_timespec(interval), to_timespec(delays ? interval : first)};
     KERNEL(SYS_timer_settime, thread->timer, 0, &times);
     uint64_t mask = SAMPLE_SIGNAL_MASK;
-    KERNEL(SYS_rt_sigprocmask, SIG_UNBLOCK, &mask, NULL, sizeof mask);
+    KERNEL(SYS_rt_sigprocmask, SIG_UNBLOCK, &mask, 0, sizeof mask);
 }
 
 void sampler_stop(struct sampled_thread *thread)

@@ -32,7 +32,7 @@ static size_t size_before_stack(const struct snapshot *snapshot)
     return snapshot->body.size + sizeof(struct wire_sample);
 }
 
-/* Fills in all but the stack, which follows what it gives. NULL if there is no room. */
+/* Fills in all but the stack, which follows what it gives. null if there is no room. */
 static struct wire_sample *begin(struct letter *letter, const struct sampled_thread *thread,
                                  const struct snapshot *snapshot, size_t stack_size)
 {
@@ -41,7 +41,7 @@ static struct wire_sample *begin(struct letter *letter, const struct sampled_thr
                                 .size = (uint32_t)(size_before_stack(snapshot) + stack_size),
                                 .task = thread->ids};
     if (!letter_begin(letter, head, true))
-        return NULL;
+        return nullptr;
     letter->is_urgent |= snapshot->is_urgent;
     uint8_t *body = (uint8_t *)(letter->message + 1);
     copy_bytes(body, (uint64_t)snapshot->body.data, snapshot->body.size);
@@ -55,10 +55,11 @@ static struct wire_sample *begin(struct letter *letter, const struct sampled_thr
 static bool send_walked(const struct sampled_thread *thread, const struct snapshot *snapshot,
                         size_t room)
 {
-    size_t count = walk_stack(thread, snapshot->registers, NULL, room / sizeof(struct wire_step));
+    size_t count =
+        walk_stack(thread, snapshot->registers, nullptr, room / sizeof(struct wire_step));
     struct letter letter;
     struct wire_sample *sample =
-        count ? begin(&letter, thread, snapshot, count * sizeof(struct wire_step)) : NULL;
+        count ? begin(&letter, thread, snapshot, count * sizeof(struct wire_step)) : nullptr;
     if (!sample)
         return false;
     sample->form = STACK_WALKED;
@@ -84,7 +85,7 @@ bool snapshot_send(const struct sampled_thread *thread, const struct snapshot *s
                                            wire->is_deep[thread->ids.tid % WIRE_DEEP_MARKS]));
 
     struct letter letter;
-    struct wire_sample *sample = waits ? NULL : begin(&letter, thread, snapshot, size);
+    struct wire_sample *sample = waits ? nullptr : begin(&letter, thread, snapshot, size);
     if (!sample) {
         waits = true;
         size = MIN(size, SMALL_SLOT - taken);

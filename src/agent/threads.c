@@ -38,7 +38,7 @@ struct thread_home {
 
 extern void *__libc_stack_end __attribute__((weak));
 
-static __thread struct thread_home *own_home;
+static thread_local struct thread_home *own_home;
 static struct {
     _Atomic uint32_t tid;
     struct thread_home *home;
@@ -73,15 +73,15 @@ static uint32_t directory_swap(uint32_t tid, uint32_t from, uint32_t to)
 const struct sampled_thread *threads_find(uint32_t tid)
 {
     uint32_t place = directory_swap(tid, tid, tid);
-    return place == NONE || !directory[place].home ? NULL : &directory[place].home->sampled;
+    return place == NONE || !directory[place].home ? nullptr : &directory[place].home->sampled;
 }
 
 static struct thread_home *home_create(void)
 {
-    long place = KERNEL(SYS_mmap, NULL, sizeof(struct thread_home), PROT_READ | PROT_WRITE,
+    long place = KERNEL(SYS_mmap, 0, sizeof(struct thread_home), PROT_READ | PROT_WRITE,
                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1);
     if (place < 0)
-        return NULL;
+        return nullptr;
     if (agent_duties & DUTY_SAMPLE)
         KERNEL(SYS_mprotect, place, PAGE, PROT_NONE);
     return (struct thread_home *)place; // NOLINT(performance-no-int-to-ptr)
@@ -94,8 +94,8 @@ static void home_destroy(struct thread_home *home)
 
 static stack_t current_signal_stack(void)
 {
-    stack_t current = {0};
-    KERNEL(SYS_sigaltstack, NULL, &current);
+    stack_t current = {};
+    KERNEL(SYS_sigaltstack, 0, &current);
     return current;
 }
 
@@ -136,15 +136,15 @@ static void move_out(void *context)
         if (tracing_end_thread)
             tracing_end_thread(home->function);
         /* Only the scheduler knows how long it was preempted, and only while it lives. */
-        mailbox_tell(MESSAGE_THREAD_END, NULL,
+        mailbox_tell(MESSAGE_THREAD_END, nullptr,
                      (agent_duties & DUTY_SAMPLE) && (agent_duties & DUTY_WAITS));
     }
     uint32_t tid = home->sampled.ids.tid, place = directory_swap(tid, tid, tid);
     if (place != NONE) {
-        directory[place].home = NULL;
+        directory[place].home = nullptr;
         directory[place].tid = 0;
     }
-    own_home = NULL;
+    own_home = nullptr;
     stack_t none = {.ss_flags = SS_DISABLE};
     if (current_signal_stack().ss_sp != home->signal_stack || KERNEL(SYS_sigaltstack, &none) == 0)
         home_destroy(home);
@@ -156,7 +156,7 @@ void threads_start_first(void)
     struct thread_home *home = home_create();
     if (!home)
         return;
-    struct rlimit limit = {0};
+    struct rlimit limit = {};
     KERNEL(SYS_getrlimit, RLIMIT_STACK, &limit);
     home->sampled.stack_top =
         (&__libc_stack_end ? (uint64_t)__libc_stack_end : (uint64_t)environ) + sizeof(uint64_t);
@@ -188,7 +188,7 @@ static void *run_thread(void *context)
 {
     struct thread_home *home = context;
     begin_thread(home);
-    return home->function(home->argument);
+    [[clang::musttail]] return home->function(home->argument);
 }
 
 static void create_end_key(void)
@@ -212,23 +212,23 @@ static bool serves_timers(void *function)
 {
     uint64_t blocked = 0;
     Dl_info owner;
-    KERNEL(SYS_rt_sigprocmask, SIG_BLOCK, NULL, &blocked, sizeof blocked);
+    KERNEL(SYS_rt_sigprocmask, SIG_BLOCK, 0, &blocked, sizeof blocked);
     return blocked >> (SAMPLE_SIGNAL - 1) & 1 && dladdr(function, &owner) &&
            strstr(owner.dli_fname, "/librt");
 }
 
-/* NULL if the thread is to run unsampled. */
+/* null if the thread is to run unsampled. */
 static struct thread_home *prepare_thread(const pthread_attr_t *attributes, void *function,
                                           void *argument)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     agent_start();
     if ((wire && wire->has_ended) || !threads_is_known_process() || serves_timers(function))
-        return NULL;
+        return nullptr;
     NEXT(pthread_once)(&once, create_end_key);
     /* Before 2.34, glibc takes the signal when libpthread starts, which may be after we do. */
     sampler_claim_signal();
-    struct thread_home *home = has_end_key ? home_create() : NULL;
+    struct thread_home *home = has_end_key ? home_create() : nullptr;
     if (home) {
         home->parent = own_ids();
         home->function = function;
@@ -251,7 +251,7 @@ EXPORTED int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
 
 EXPORTED int thrd_create(thrd_t *thread, thrd_start_t function, void *argument)
 {
-    struct thread_home *home = prepare_thread(NULL, function, argument);
+    struct thread_home *home = prepare_thread(nullptr, function, argument);
     int outcome = NEXT(thrd_create)(thread, home ? (thrd_start_t)(void *)run_thread : function,
                                     home ?: argument);
     if (home && outcome != thrd_success)

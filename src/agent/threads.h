@@ -7,7 +7,7 @@
 void threads_start_first(void);
 void threads_start_forked(void);
 
-/* NULL for a thread that began unseen. It uses no thread-local storage, so a handler may call it.
+/* null for a thread that began unseen. It uses no thread-local storage, so a handler may call it.
  */
 const struct sampled_thread *threads_find(uint32_t tid);
 

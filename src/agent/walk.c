@@ -19,7 +19,7 @@ size_t walk_stack(const struct sampled_thread *thread, const uint64_t *first_reg
     /* Zeroing these two would be a call into the C library. */
     struct registers registers;
     struct wire_rule taught;
-    taught.range = (struct wire_range){0};
+    taught.range = (struct wire_range){};
     uint64_t *values = registers.values, bottom = first_registers[REGISTER_SP];
     copy_bytes(values, (uint64_t)first_registers, REGISTER_COUNT * sizeof *values);
     // NOLINTNEXTLINE(performance-no-int-to-ptr)

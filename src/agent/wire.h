@@ -149,13 +149,13 @@ struct wire {
     _Atomic uint32_t doorbell; /* a futex: 1 asks the collector to come */
     _Atomic uint32_t is_away;  /* the collector let a thread wait in vain, and has not come since */
     _Atomic uint32_t slots_used[SHELF_COUNT]; /* no higher one has ever been */
-    _Alignas(CACHE_LINE) _Atomic uint32_t next_slot[SHELF_COUNT];
+    alignas(CACHE_LINE) _Atomic uint32_t next_slot[SHELF_COUNT];
     _Atomic uint64_t sequence, lost_samples, lost_events, lost_wait_events;
     _Atomic uint8_t is_deep[WIRE_DEEP_MARKS]; /* by thread ID: a copy has proved too short */
     _Atomic uint32_t states[SHELF_COUNT][WIRE_MOST_SLOTS];
     struct wire_waits waits;
     struct wire_rules rules;
-    _Alignas(4 * KIB) uint8_t shelves[SHELF_COUNT][WIRE_SHELF_SIZE];
+    alignas(4 * KIB) uint8_t shelves[SHELF_COUNT][WIRE_SHELF_SIZE];
 };
 
 static inline void wire_raise(_Atomic uint32_t *highest, uint32_t value)

@@ -51,12 +51,12 @@ static inline uint64_t wire_rule_checksum(const struct wire_rule *taught)
     return sum;
 }
 
-/* NULL if none has been taught. */
+/* null if none has been taught. */
 static inline const struct wire_rule *wire_rule_for(const struct wire_rules *rules, uint32_t pid,
                                                     uint64_t address)
 {
     for (uint32_t i = 0, count = MIN(rules->count, WIRE_MOST_RULES); i < count; i++)
         if (wire_range_holds(rules->ranges[i], pid, address))
             return &rules->rules[i];
-    return NULL;
+    return nullptr;
 }

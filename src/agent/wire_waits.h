@@ -49,7 +49,7 @@ struct wire_pool {
 };
 
 struct wire_thread {
-    _Alignas(CACHE_LINE) _Atomic uint32_t tid; /* 0 while it is free; the collector frees it */
+    alignas(CACHE_LINE) _Atomic uint32_t tid; /* 0 while it is free; the collector frees it */
     uint32_t pid;
     _Atomic uint32_t has_ended;
     uint32_t kind;
@@ -69,7 +69,7 @@ struct wire_thread {
 
 /* Objects share these by a hash of their address, across processes too. */
 struct wait_queue {
-    _Alignas(CACHE_LINE) _Atomic uint32_t waiters;
+    alignas(CACHE_LINE) _Atomic uint32_t waiters;
     uint64_t next_sample_time;
     struct wire_release last;
 };

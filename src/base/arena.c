@@ -7,7 +7,7 @@ void *arena_copy(struct arena *arena, const void *data, size_t size)
     size_t space = (size + 8) & ~(size_t)7;
     if (space > arena->remaining) {
         arena->remaining = MAX(space, BLOCK_SIZE);
-        arena->next = reallocate(NULL, arena->remaining, 1);
+        arena->next = reallocate(nullptr, arena->remaining, 1);
         vector_push(&arena->blocks, arena->next);
     }
     char *copy = arena->next;
@@ -36,5 +36,5 @@ const char *arena_format(struct arena *arena, const char *format, ...)
 void arena_deinit(struct arena *arena)
 {
     string_vector_deinit(&arena->blocks);
-    *arena = (struct arena){0};
+    *arena = (struct arena){};
 }

@@ -1,7 +1,6 @@
 /* Small definitions that every part uses. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -15,7 +14,6 @@
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 #define CLEANUP(function) __attribute__((cleanup(function)))
-#define MUST_CHECK __attribute__((warn_unused_result))
 #define PRINTF_LIKE(position) __attribute__((format(printf, position, position + 1)))
 
 #define CACHE_LINE 64

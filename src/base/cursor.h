@@ -34,7 +34,7 @@ static inline struct bytes cursor_take(struct cursor *in, uint64_t size)
 {
     if (size > cursor_remaining(in)) {
         cursor_fail(in);
-        return (struct bytes){0};
+        return (struct bytes){};
     }
     struct bytes taken = {in->at, size};
     if (size)
@@ -141,7 +141,7 @@ static inline struct bytes cursor_block(struct cursor *in)
 /* A NUL-terminated string, in place. */
 static inline const char *cursor_string(struct cursor *in)
 {
-    const uint8_t *nul = in->at == in->end ? NULL : memchr(in->at, 0, cursor_remaining(in));
+    const uint8_t *nul = in->at == in->end ? nullptr : memchr(in->at, 0, cursor_remaining(in));
     if (!nul) {
         cursor_fail(in);
         return "";

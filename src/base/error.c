@@ -36,7 +36,7 @@ struct error *error_from_errno(const char *format, ...)
 struct error *error_advise(struct error *error, const char *format, ...)
 {
     if (!error)
-        return NULL;
+        return nullptr;
     va_list arguments;
     va_start(arguments, format);
     AUTO_FREE char *advice = string_vformat(format, arguments);

@@ -1,4 +1,4 @@
-/* Errors are returned objects; NULL means success. The receiver owns the error. */
+/* Errors are returned objects; null means success. The receiver owns the error. */
 #pragma once
 
 #include "base/common.h"
@@ -8,19 +8,20 @@ struct error {
     char *message; /* what happened; further lines say why and what to do */
 };
 
-MUST_CHECK struct error *error_new(const char *format, ...) PRINTF_LIKE(1)
+[[nodiscard]] struct error *error_new(const char *format, ...) PRINTF_LIKE(1)
     __attribute__((returns_nonnull));
 /* Ends the message with errno's description. */
-MUST_CHECK struct error *error_from_errno(const char *format, ...) PRINTF_LIKE(1)
+[[nodiscard]] struct error *error_from_errno(const char *format, ...) PRINTF_LIKE(1)
     __attribute__((returns_nonnull));
-/* Adds a line to the message. NULL stays NULL. */
-MUST_CHECK struct error *error_advise(struct error *error, const char *format, ...) PRINTF_LIKE(2);
+/* Adds a line to the message. null stays null. */
+[[nodiscard]] struct error *error_advise(struct error *error, const char *format, ...)
+    PRINTF_LIKE(2);
 void error_destroy(struct error *error);
 
 /* Destroys the error, for callers that need only to know that there was one. */
 static inline bool failed(struct error *error)
 {
-    bool has_failed = error != NULL;
+    bool has_failed = error != nullptr;
     error_destroy(error);
     return has_failed;
 }

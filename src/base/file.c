@@ -17,9 +17,8 @@
 static uintptr_t page_size;
 
 /* A build may truncate a binary while we have it mapped. That must not end the collection. */
-static void replace_missing_page(int number, siginfo_t *info, void *context)
+static void replace_missing_page(int number, siginfo_t *info, [[maybe_unused]] void *context)
 {
-    (void)context;
     char *page = (char *)info->si_addr - ((uintptr_t)info->si_addr & (page_size - 1));
     if (info->si_code != BUS_ADRERR ||
         mmap(page, page_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1,
@@ -33,7 +32,7 @@ static void guard_mappings(void)
 {
     page_size = (uintptr_t)sysconf(_SC_PAGESIZE);
     struct sigaction action = {.sa_sigaction = replace_missing_page, .sa_flags = SA_SIGINFO};
-    sigaction(SIGBUS, &action, NULL);
+    sigaction(SIGBUS, &action, nullptr);
 }
 
 struct error *mapped_file_init(struct mapped_file *file, const char *path)
@@ -41,7 +40,7 @@ struct error *mapped_file_init(struct mapped_file *file, const char *path)
     static pthread_once_t guarded = PTHREAD_ONCE_INIT;
     pthread_once(&guarded, guard_mappings);
 
-    *file = (struct mapped_file){0};
+    *file = (struct mapped_file){};
     /* Opening a device can have effects, so look first. */
     if (stat(path, &file->status) == 0 && !S_ISREG(file->status.st_mode))
         return error_new("%s is not a regular file.", path);
@@ -50,21 +49,21 @@ struct error *mapped_file_init(struct mapped_file *file, const char *path)
         return error_from_errno("cannot read %s", path);
     size_t size = (size_t)file->status.st_size;
     if (!size)
-        return NULL;
+        return nullptr;
     /* Writable, because libelf may convert headers in place. */
     void *data =
-        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, descriptor, 0);
+        mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, descriptor, 0);
     if (data == MAP_FAILED)
         return error_from_errno("cannot read %s", path);
     file->bytes = (struct bytes){data, size};
-    return NULL;
+    return nullptr;
 }
 
 void mapped_file_deinit(struct mapped_file *file)
 {
     if (file->bytes.size)
         munmap((void *)file->bytes.data, file->bytes.size);
-    file->bytes = (struct bytes){0};
+    file->bytes = (struct bytes){};
 }
 
 char *file_read_text(const char *path_format, ...)
@@ -76,8 +75,8 @@ char *file_read_text(const char *path_format, ...)
 
     AUTO_CLOSE int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (descriptor < 0)
-        return NULL;
-    struct buffer text = {0};
+        return nullptr;
+    struct buffer text = {};
     ssize_t size;
     do {
         vector_reserve(&text, 4 * KIB);
@@ -86,7 +85,7 @@ char *file_read_text(const char *path_format, ...)
     } while (size > 0);
     if (size < 0) {
         vector_deinit(&text);
-        return NULL;
+        return nullptr;
     }
     if (text.count && vector_last(&text) == '\n')
         text.count--;
@@ -102,8 +101,8 @@ char *file_read_field(const char *key, const char *path_format, ...)
     va_end(arguments);
 
     FILE *file = fopen(path, "re");
-    AUTO_FREE char *line = NULL;
-    char *value = NULL;
+    AUTO_FREE char *line = nullptr;
+    char *value = nullptr;
     for (size_t size = 0; file && !value && getline(&line, &size, file) > 0;) {
         if (starts_with(line, key)) {
             const char *start = line + strlen(key) + strspn(line + strlen(key), "\t :=\"");
@@ -137,7 +136,7 @@ struct error *file_replace(const char *path, const struct bytes *parts, size_t c
     int descriptor = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
     if (descriptor < 0)
         return error_from_errno("cannot write %s", path);
-    struct error *error = NULL;
+    struct error *error = nullptr;
     for (size_t i = 0; i < count && !error; i++)
         if (!file_write_all(descriptor, parts[i]))
             error = error_from_errno("cannot write %s", path);
@@ -160,12 +159,12 @@ struct error *folder_make(const char *path, mode_t mode)
             return error_from_errno("cannot make the folder %s", partial);
         *slash = '/';
     }
-    return NULL;
+    return nullptr;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
+static int remove_entry(const char *path, const struct stat *, [[maybe_unused]] int kind,
+                        struct FTW *)
 {
-    (void)status, (void)kind, (void)place;
     remove(path);
     return 0;
 }
@@ -177,9 +176,9 @@ void folder_remove(const char *path)
 
 string_vector folder_list(const char *path)
 {
-    string_vector names = {0};
-    struct dirent **entries = NULL;
-    int count = scandir(path, &entries, NULL, versionsort);
+    string_vector names = {};
+    struct dirent **entries = nullptr;
+    int count = scandir(path, &entries, nullptr, versionsort);
     for (int i = 0; i < count; i++) {
         if (strcmp(entries[i]->d_name, ".") != 0 && strcmp(entries[i]->d_name, "..") != 0)
             vector_push(&names, string_copy(entries[i]->d_name));
@@ -248,7 +247,7 @@ char *user_file_path(enum user_folder folder, const char *name)
     const char *home = getenv("HOME");
     struct stat status;
     if (!home || stat(home, &status) != 0 || status.st_uid != geteuid())
-        return NULL;
+        return nullptr;
     return string_format("%s/%s/dwell/%s", home, folder == USER_CACHE ? ".cache" : ".local/state",
                          name);
 }

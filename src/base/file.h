@@ -23,27 +23,27 @@ struct mapped_file {
  * Maps a regular file; anything else, such as a FIFO that would block, is refused.
  * If the file is later cut short, the missing pages read as zeros.
  */
-MUST_CHECK struct error *mapped_file_init(struct mapped_file *file, const char *path);
+[[nodiscard]] struct error *mapped_file_init(struct mapped_file *file, const char *path);
 void mapped_file_deinit(struct mapped_file *file);
 
-/* The text of a small file, such as those in /proc, without its last line end; or NULL. */
+/* The text of a small file, such as those in /proc, without its last line end; or null. */
 char *file_read_text(const char *path_format, ...) PRINTF_LIKE(1);
 
-/* In such a file, the value on the first line that starts with `key`; or NULL. */
+/* In such a file, the value on the first line that starts with `key`; or null. */
 char *file_read_field(const char *key, const char *path_format, ...) PRINTF_LIKE(2);
 
 /* Leaves errno set on failure. */
-MUST_CHECK bool file_write_all(int descriptor, struct bytes bytes);
+[[nodiscard]] bool file_write_all(int descriptor, struct bytes bytes);
 
 /* A new name beside the path, for a file that will replace it. */
 char *file_draft_path(const char *path);
 
 /* Replaces the file with the parts, end to end. Readers see the old file or the new, whole. */
-MUST_CHECK struct error *file_replace(const char *path, const struct bytes *parts, size_t count,
-                                      mode_t mode);
+[[nodiscard]] struct error *file_replace(const char *path, const struct bytes *parts, size_t count,
+                                         mode_t mode);
 
 /* Makes the folder and those above it. */
-MUST_CHECK struct error *folder_make(const char *path, mode_t mode);
+[[nodiscard]] struct error *folder_make(const char *path, mode_t mode);
 /* Removes the folder and all in it, following no links. */
 void folder_remove(const char *path);
 /* The names in a folder, sorted; none if it cannot be read. The caller owns them. */
@@ -64,8 +64,8 @@ enum user_folder {
     USER_CACHE,
     USER_STATE,
 };
-/* Where this user's file of that name belongs, by the XDG rules; NULL with no home. */
+/* Where this user's file of that name belongs, by the XDG rules; null with no home. */
 char *user_file_path(enum user_folder folder, const char *name);
 /* As file_replace, making the folders above it, for this user's eyes only. */
-MUST_CHECK struct error *user_file_replace(const char *path, const struct bytes *parts,
-                                           size_t count);
+[[nodiscard]] struct error *user_file_replace(const char *path, const struct bytes *parts,
+                                              size_t count);

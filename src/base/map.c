@@ -36,5 +36,5 @@ void map_remove(struct map *map, uint64_t key)
 void map_deinit(struct map *map)
 {
     free(map->entries);
-    *map = (struct map){0};
+    *map = (struct map){};
 }

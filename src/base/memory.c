@@ -38,7 +38,7 @@ char *string_copy_part(const char *text, size_t length)
 char *string_vformat(const char *format, va_list arguments)
 {
     char *text;
-    return checked(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+    return checked(vasprintf(&text, format, arguments) < 0 ? nullptr : text);
 }
 
 char *string_format(const char *format, ...)
@@ -52,5 +52,5 @@ char *string_format(const char *format, ...)
 
 uint32_t *allocate_indexes(size_t count)
 {
-    return memset(reallocate(NULL, count, sizeof(uint32_t)), 0xff, count * sizeof(uint32_t));
+    return memset(reallocate(nullptr, count, sizeof(uint32_t)), 0xff, count * sizeof(uint32_t));
 }

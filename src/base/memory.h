@@ -26,7 +26,7 @@ static inline void free_at(void *pointer)
 /* Moves a pointer out of an AUTO_FREE variable. */
 #define TAKE(variable)                                                                             \
     ({                                                                                             \
-        __auto_type taken_ = (variable);                                                           \
-        (variable) = NULL;                                                                         \
+        auto taken_ = (variable);                                                                  \
+        (variable) = nullptr;                                                                      \
         taken_;                                                                                    \
     })

@@ -32,7 +32,7 @@ static void *run_loop(void *argument)
     struct loop *loop = argument;
     for (size_t index; (index = loop->next++) < loop->count;)
         loop->work(loop->context, index);
-    return NULL;
+    return nullptr;
 }
 
 void parallel_for(size_t count, void (*work)(void *context, size_t index), void *context)
@@ -41,9 +41,9 @@ void parallel_for(size_t count, void (*work)(void *context, size_t index), void 
     pthread_t helpers[MOST_THREADS];
     size_t width = parallel_width(), started = 0;
     while (started + 1 < MIN(count, width) &&
-           pthread_create(&helpers[started], NULL, run_loop, &loop) == 0)
+           pthread_create(&helpers[started], nullptr, run_loop, &loop) == 0)
         started++;
     run_loop(&loop);
     while (started)
-        pthread_join(helpers[--started], NULL);
+        pthread_join(helpers[--started], nullptr);
 }

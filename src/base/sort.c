@@ -36,11 +36,11 @@ void sort_by_leading_key(void *items, size_t count, size_t size)
         insertion_sort(items, count, stride);
         return;
     }
-    AUTO_FREE uint64_t *scratch = reallocate(NULL, count, size);
+    AUTO_FREE uint64_t *scratch = reallocate(nullptr, count, size);
     uint64_t *to = scratch;
     for (int shift = __builtin_ctzll(varying); shift < 64 && varying >> shift;
          shift += DIGIT_BITS) {
-        size_t starts[DIGIT_VALUES + 1] = {0};
+        size_t starts[DIGIT_VALUES + 1] = {};
         for (size_t i = 0; i < count; i++)
             starts[1 + (from[i * stride] >> shift) % DIGIT_VALUES]++;
         for (size_t digit = 1; digit < DIGIT_VALUES; digit++)

@@ -17,7 +17,7 @@ bool same_word(const char *a, const char *b)
 
 char *hex_encode(struct bytes bytes)
 {
-    struct buffer text = {0};
+    struct buffer text = {};
     for (size_t i = 0; i < bytes.size; i++)
         buffer_format(&text, "%02x", bytes.data[i]);
     return buffer_as_string(&text);
@@ -100,14 +100,14 @@ bool text_is_printable(const char *text)
 {
     if (!text[text_ascii_length(text)])
         return true;
-    AUTO_BUFFER struct buffer printable = {0};
+    AUTO_BUFFER struct buffer printable = {};
     text_make_printable(&printable, text);
     return printable.count == strlen(text);
 }
 
 string_vector text_split(const char *text, const char *separators)
 {
-    string_vector pieces = {0};
+    string_vector pieces = {};
     while (*text) {
         const char *start = text + strspn(text, " \t");
         const char *end = start + strcspn(start, separators);

@@ -28,7 +28,7 @@ typedef VECTOR(char *) string_vector;
 /* Appends a value, and gives its index. */
 #define vector_push(vector, ...)                                                                   \
     ({                                                                                             \
-        __typeof__(*(vector)->items) value_ = __VA_ARGS__;                                         \
+        typeof(*(vector)->items) value_ = __VA_ARGS__;                                             \
         vector_reserve(vector, 1);                                                                 \
         (vector)->items[(vector)->count] = value_;                                                 \
         (uint32_t)(vector)->count++;                                                               \
@@ -39,7 +39,7 @@ typedef VECTOR(char *) string_vector;
     ({                                                                                             \
         size_t extra_ = (extra);                                                                   \
         vector_reserve(vector, extra_);                                                            \
-        __auto_type first_ = (vector)->items + (vector)->count;                                    \
+        auto first_ = (vector)->items + (vector)->count;                                           \
         memset(first_, 0, extra_ * sizeof *first_);                                                \
         (vector)->count += extra_;                                                                 \
         first_;                                                                                    \
@@ -48,8 +48,7 @@ typedef VECTOR(char *) string_vector;
 #define vector_last(vector) ((vector)->items[(vector)->count - 1])
 
 #define vector_for(item, vector)                                                                   \
-    for (__auto_type item = (vector)->items; item && item < (vector)->items + (vector)->count;     \
-         item++)
+    for (auto item = (vector)->items; item && item < (vector)->items + (vector)->count; item++)
 
 #define vector_sort(vector, compare)                                                               \
     do {                                                                                           \

@@ -35,7 +35,7 @@ static const struct elf_section *find(const struct elf_file *file, enum debug_se
         if (section)
             return section;
     }
-    return NULL;
+    return nullptr;
 }
 
 bool elf_file_has_debug_section(const struct elf_file *file, enum debug_section section)
@@ -81,7 +81,7 @@ static bool decompress(const struct packed_section *packed, void *out)
     struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
     bool done = inflater && packed->method == ELFCOMPRESS_ZLIB &&
                 libdeflate_zlib_decompress(inflater, packed->stream.data, packed->stream.size, out,
-                                           packed->size, NULL) == LIBDEFLATE_SUCCESS;
+                                           packed->size, nullptr) == LIBDEFLATE_SUCCESS;
     libdeflate_free_decompressor(inflater);
     return done;
 }
@@ -93,7 +93,7 @@ static void inflate_section(void *context, size_t index)
     /* Page faults cost as much as inflating does, unless the pages are huge. */
     bool large = packed->size >= HUGE_PAGE / 4;
     size_t space = large ? (packed->size + HUGE_PAGE - 1) & ~(HUGE_PAGE - 1) : packed->size;
-    void *out = mmap(NULL, space, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void *out = mmap(nullptr, space, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (out == MAP_FAILED)
         return;
     if (large)
@@ -109,7 +109,7 @@ void debug_sections_init(struct debug_sections *sections, const struct elf_file 
     *sections = (struct debug_sections){.file = file};
     struct inflation inflation = {.sections = sections};
     for (enum debug_section which = 0; which < DEBUG_SECTION_COUNT; which++) {
-        const struct elf_section *section = wanted >> which & 1 ? find(file, which) : NULL;
+        const struct elf_section *section = wanted >> which & 1 ? find(file, which) : nullptr;
         if (section && ((section->header.sh_flags & SHF_COMPRESSED) || section->name[1] == 'z')) {
             struct packed_section packed = read_compression_header(file, section);
             packed.which = which;
@@ -127,7 +127,7 @@ void debug_sections_deinit(struct debug_sections *sections)
     for (size_t i = 0; i < DEBUG_SECTION_COUNT; i++)
         if (sections->inflated[i].size)
             munmap((void *)sections->inflated[i].data, sections->inflated[i].size);
-    *sections = (struct debug_sections){0};
+    *sections = (struct debug_sections){};
 }
 
 static bool add_section(Elf *elf, uint32_t type, uint32_t name, struct bytes contents)
@@ -157,12 +157,12 @@ void dwarf_handle_init(struct dwarf_handle *handle, const struct debug_sections 
         if (sections->contents[i].size && i != DEBUG_CU_INDEX &&
             !add_section(handle->elf, SHT_PROGBITS, (1 + i) * NAME_SIZE, sections->contents[i]))
             return;
-    handle->dwarf = dwarf_begin_elf(handle->elf, DWARF_C_READ, NULL);
+    handle->dwarf = dwarf_begin_elf(handle->elf, DWARF_C_READ, nullptr);
 }
 
 void dwarf_handle_deinit(struct dwarf_handle *handle)
 {
     dwarf_end(handle->dwarf);
     elf_end(handle->elf);
-    *handle = (struct dwarf_handle){0};
+    *handle = (struct dwarf_handle){};
 }

@@ -45,7 +45,7 @@ void debug_sections_deinit(struct debug_sections *sections);
 /* A libdw handle, for one thread. The sections' contents must outlive it. */
 struct dwarf_handle {
     Elf *elf;
-    Dwarf *dwarf; /* NULL if libdw refused the sections */
+    Dwarf *dwarf; /* null if libdw refused the sections */
 };
 
 void dwarf_handle_init(struct dwarf_handle *handle, const struct debug_sections *sections);

@@ -19,7 +19,7 @@ static void read_sections(struct elf_file *file)
     size_t names;
     if (elf_getshdrstrndx(file->elf, &names) != 0)
         return;
-    for (Elf_Scn *handle = NULL; (handle = elf_nextscn(file->elf, handle));) {
+    for (Elf_Scn *handle = nullptr; (handle = elf_nextscn(file->elf, handle));) {
         struct elf_section section = {.handle = handle};
         if (gelf_getshdr(handle, &section.header) &&
             (section.name = elf_strptr(file->elf, names, section.header.sh_name)))
@@ -37,7 +37,7 @@ static char *build_id_in(Elf_Data *notes)
             memcmp(bytes + name, "GNU", sizeof "GNU") == 0)
             return hex_encode((struct bytes){bytes + value, note.n_descsz});
     }
-    return NULL;
+    return nullptr;
 }
 
 /* libdw's own function for this would link its whole tracker of processes into the collector. */
@@ -45,7 +45,7 @@ static void read_build_id(struct elf_file *file)
 {
     vector_for (section, &file->sections)
         if (!file->build_id && section->header.sh_type == SHT_NOTE)
-            file->build_id = build_id_in(elf_getdata(section->handle, NULL));
+            file->build_id = build_id_in(elf_getdata(section->handle, nullptr));
     GElf_Phdr part;
     for (int i = 0; !file->sections.count && !file->build_id && gelf_getphdr(file->elf, i, &part);
          i++)
@@ -74,7 +74,7 @@ static struct error *parse(struct elf_file *file, const char *path, struct elf_f
     read_sections(file);
     read_build_id(file);
     *out = file;
-    return NULL;
+    return nullptr;
 }
 
 struct error *elf_file_open(const char *path, struct elf_file **out)
@@ -133,13 +133,13 @@ const struct elf_section *elf_file_section(const struct elf_file *file, const ch
     vector_for (section, &file->sections)
         if (section->header.sh_type != SHT_NOBITS && equal(section->name, name))
             return section;
-    return NULL;
+    return nullptr;
 }
 
 struct bytes elf_section_bytes(const struct elf_file *file, const struct elf_section *section)
 {
     if (!section || section->header.sh_type == SHT_NOBITS)
-        return (struct bytes){0};
+        return (struct bytes){};
     struct cursor in = cursor_at(file->image, section->header.sh_offset);
     return cursor_take(&in, section->header.sh_size);
 }
@@ -150,14 +150,14 @@ const struct elf_section *elf_file_code_section_at(const struct elf_file *file, 
         if ((section->header.sh_flags & SHF_EXECINSTR) &&
             address - section->header.sh_addr < section->header.sh_size)
             return section;
-    return NULL;
+    return nullptr;
 }
 
 bool elf_file_address_of(const struct elf_file *file, uint64_t file_offset, uint64_t size,
                          uint64_t *address)
 {
     /* lld packs segments into shared file pages, so the executable one must win. */
-    const struct segment *found = NULL;
+    const struct segment *found = nullptr;
     vector_for (segment, &file->segments) {
         bool overlaps = file_offset < segment->file_offset + segment->file_size &&
                         segment->file_offset < file_offset + size;
@@ -178,7 +178,7 @@ struct bytes elf_file_bytes_at(const struct elf_file *file, uint64_t address)
             return cursor_take(&in, segment->file_size - into);
         }
     }
-    return (struct bytes){0};
+    return (struct bytes){};
 }
 
 bool elf_file_has_code(const struct elf_file *file)

@@ -26,16 +26,17 @@ struct elf_file {
     GElf_Ehdr header;
     VECTOR(struct segment) segments;
     VECTOR(struct elf_section) sections;
-    char *build_id; /* hexadecimal, or NULL */
+    char *build_id; /* hexadecimal, or null */
     char *content_identity;
 };
 
-MUST_CHECK struct error *elf_file_open(const char *path, struct elf_file **out);
+[[nodiscard]] struct error *elf_file_open(const char *path, struct elf_file **out);
 /* Works on a copy of the image. */
-MUST_CHECK struct error *elf_file_from_image(const char *name, struct bytes image,
-                                             struct elf_file **out);
+[[nodiscard]] struct error *elf_file_from_image(const char *name, struct bytes image,
+                                                struct elf_file **out);
 /* The image must outlive the file. */
-MUST_CHECK struct error *elf_file_over(const char *name, struct bytes image, struct elf_file **out);
+[[nodiscard]] struct error *elf_file_over(const char *name, struct bytes image,
+                                          struct elf_file **out);
 void elf_file_destroy(struct elf_file *file);
 
 static inline void elf_file_destroy_at(struct elf_file **file)
@@ -47,11 +48,11 @@ static inline void elf_file_destroy_at(struct elf_file **file)
 /* What tells this build from every other: the build ID, or else a hash of the whole file. */
 const char *elf_file_identity(struct elf_file *file);
 
-/* NULL if there is no such section, or it has no contents in this file. */
+/* null if there is no such section, or it has no contents in this file. */
 const struct elf_section *elf_file_section(const struct elf_file *file, const char *name);
-/* As stored, compressed or not. Empty for NULL. */
+/* As stored, compressed or not. Empty for null. */
 struct bytes elf_section_bytes(const struct elf_file *file, const struct elf_section *section);
-/* The code section that holds the address, or NULL. */
+/* The code section that holds the address, or null. */
 const struct elf_section *elf_file_code_section_at(const struct elf_file *file, uint64_t address);
 
 /* Finds the address of the code that a mapping shows at this file offset. */

@@ -30,6 +30,6 @@ void symbol_table_add_go_functions(struct symbol_table *table, const struct elf_
         end = cursor_u32(&entries);
         if (end > start && !function.overrun)
             vector_push(&table->sized,
-                        {text_start + start, end - start, cursor_string(&name), NULL, false});
+                        {text_start + start, end - start, cursor_string(&name), nullptr, false});
     }
 }

@@ -22,14 +22,14 @@ static const char *relocation_target(const struct elf_file *file,
     if (!index) { /* an ifunc, known by its resolver */
         const struct symbol *resolver =
             symbol_group_best(symbols_covering(symbols, (uint64_t)relocation->r_addend));
-        return resolver ? resolver->name : NULL;
+        return resolver ? resolver->name : nullptr;
     }
     Elf_Scn *table = elf_getscn(file->elf, section->header.sh_link);
     GElf_Shdr header;
     GElf_Sym symbol;
     if (!gelf_getshdr(table, &header) ||
-        !gelf_getsym(elf_getdata(table, NULL), (int)index, &symbol))
-        return NULL;
+        !gelf_getsym(elf_getdata(table, nullptr), (int)index, &symbol))
+        return nullptr;
     return elf_strptr(file->elf, header.sh_link, symbol.st_name);
 }
 
@@ -41,13 +41,13 @@ static const char *target_by_slot(const struct elf_file *file, const struct symb
         const struct elf_section *section = &file->sections.items[i];
         if (section->header.sh_type != SHT_RELA || !(section->header.sh_flags & SHF_ALLOC))
             continue;
-        Elf_Data *data = elf_getdata(section->handle, NULL);
+        Elf_Data *data = elf_getdata(section->handle, nullptr);
         GElf_Rela relocation;
         for (int j = 0; gelf_getrela(data, j, &relocation); j++)
             if (relocation.r_offset == slot)
                 return relocation_target(file, symbols, section, &relocation);
     }
-    return NULL;
+    return nullptr;
 }
 
 static const char *target_by_index(const struct elf_file *file, const struct symbol_table *symbols,
@@ -55,8 +55,8 @@ static const char *target_by_index(const struct elf_file *file, const struct sym
 {
     const struct elf_section *section = elf_file_section(file, ".rela.plt");
     GElf_Rela relocation;
-    if (!section || !gelf_getrela(elf_getdata(section->handle, NULL), index, &relocation))
-        return NULL;
+    if (!section || !gelf_getrela(elf_getdata(section->handle, nullptr), index, &relocation))
+        return nullptr;
     return relocation_target(file, symbols, section, &relocation);
 }
 

@@ -6,7 +6,7 @@
 
 struct plt_entry {
     struct address_range range;
-    const char *target; /* NULL for the table's head, which calls the dynamic loader */
+    const char *target; /* null for the table's head, which calls the dynamic loader */
 };
 
 /* Returns false if the address is not in a procedure linkage table. */

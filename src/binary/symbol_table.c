@@ -21,7 +21,7 @@ static bool is_in_code(const struct elf_file *file, const GElf_Sym *symbol)
 static void add_section(struct symbol_table *table, const struct elf_file *file,
                         const struct elf_section *section)
 {
-    Elf_Data *data = elf_getdata(section->handle, NULL);
+    Elf_Data *data = elf_getdata(section->handle, nullptr);
     size_t link = section->header.sh_link;
     if (!data || !link || link > file->sections.count)
         return;
@@ -29,22 +29,23 @@ static void add_section(struct symbol_table *table, const struct elf_file *file,
     if (!names.size || names.data[names.size - 1])
         return;
 
-    const char *scope = NULL;
+    const char *scope = nullptr;
     GElf_Sym entry;
     for (int i = 1; gelf_getsym(data, i, &entry); i++) {
         const char *name = (const char *)names.data + MIN(entry.st_name, names.size - 1);
         int type = GELF_ST_TYPE(entry.st_info);
         bool is_local = GELF_ST_BIND(entry.st_info) == STB_LOCAL;
         if (type == STT_FILE) {
-            scope = *name ? name : NULL;
-            table->uses_fortran |= strcasestr(name, ".f") != NULL;
+            scope = *name ? name : nullptr;
+            table->uses_fortran |= strcasestr(name, ".f") != nullptr;
         } else if (entry.st_shndx == SHN_UNDEF) {
             table->uses_fortran |= starts_with(name, "_gfortran_") || starts_with(name, "for_set_");
         } else if (entry.st_name && is_in_code(file, &entry) &&
                    (type == STT_FUNC || type == STT_GNU_IFUNC ||
                     (type == STT_NOTYPE && *name != '$' && !starts_with(name, ".L")))) {
-            vector_push(entry.st_size ? &table->sized : &table->sizeless,
-                        {entry.st_value, entry.st_size, name, is_local ? scope : NULL, is_local});
+            vector_push(
+                entry.st_size ? &table->sized : &table->sizeless,
+                {entry.st_value, entry.st_size, name, is_local ? scope : nullptr, is_local});
             table->has_locals |= is_local;
         }
     }
@@ -75,7 +76,7 @@ struct symbol_group symbols_before(const struct symbol_list *list, uint64_t addr
     size_t end = vector_count_up_to(list, address, address), start = end;
     while (start && list->items[start - 1].address == list->items[end - 1].address)
         start--;
-    return (struct symbol_group){end ? list->items + start : NULL, end - start};
+    return (struct symbol_group){end ? list->items + start : nullptr, end - start};
 }
 
 struct symbol_group symbols_covering(const struct symbol_table *table, uint64_t address)
@@ -90,14 +91,14 @@ struct symbol_group symbols_covering(const struct symbol_table *table, uint64_t 
             break;
         limit = group.items->address - 1;
     }
-    return (struct symbol_group){0};
+    return (struct symbol_group){};
 }
 
 static int preference(const struct symbol *a, const struct symbol *b)
 {
     return COMPARE(strspn(a->name, "_"), strspn(b->name, "_"))
                ?: COMPARE(a->is_local, b->is_local)
-               ?: COMPARE(strchr(a->name, '@') != NULL, strchr(b->name, '@') != NULL)
+               ?: COMPARE(strchr(a->name, '@') != nullptr, strchr(b->name, '@') != nullptr)
                ?: COMPARE(strlen(a->name), strlen(b->name))
                ?: strcmp(a->name, b->name);
 }
@@ -122,7 +123,7 @@ const struct symbol *symbol_table_named(struct symbol_table *table, const char *
             key++;
         *map_slot(&table->by_name, key) = (uint32_t)i;
     }
-    const struct symbol *found = NULL;
+    const struct symbol *found = nullptr;
     uint32_t index;
     for (uint64_t key = XXH3_64bits(name, strlen(name));
          (index = map_get(&table->by_name, key)) != NONE; key++) {

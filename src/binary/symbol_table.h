@@ -7,7 +7,7 @@
 struct symbol {
     uint64_t address, size;
     const char *name;  /* in its file, which must outlive the table */
-    const char *scope; /* the source file of a local symbol, as the table names it; or NULL */
+    const char *scope; /* the source file of a local symbol, as the table names it; or null */
     bool is_local;
 };
 
@@ -41,6 +41,6 @@ struct symbol_group symbols_before(const struct symbol_list *list, uint64_t addr
 /* The name that a programmer would know: public, and with the fewest underscores. */
 const struct symbol *symbol_group_best(struct symbol_group group);
 
-/* The symbol of that name which code in `scope` would mean, or NULL. Not for several threads. */
+/* The symbol of that name which code in `scope` would mean, or null. Not for several threads. */
 const struct symbol *symbol_table_named(struct symbol_table *table, const char *name,
                                         const char *scope);

@@ -46,14 +46,14 @@ static unsigned address_encoding(const Dwarf_CIE *cie, size_t word)
 
 struct address_ranges unwind_entry_ranges(const struct elf_file *file)
 {
-    struct address_ranges ranges = {0};
+    struct address_ranges ranges = {};
     const struct elf_section *section = elf_file_section(file, ".eh_frame");
-    Elf_Data *data = section ? elf_rawdata(section->handle, NULL) : NULL;
+    Elf_Data *data = section ? elf_rawdata(section->handle, nullptr) : nullptr;
     if (!data)
         return ranges;
 
     size_t word = file->header.e_ident[EI_CLASS] == ELFCLASS64 ? 8 : 4;
-    CLEANUP(map_deinit) struct map encodings = {0};
+    CLEANUP(map_deinit) struct map encodings = {};
     Dwarf_CFI_Entry entry;
     for (Dwarf_Off at = 0, next;
          dwarf_next_cfi(file->header.e_ident, data, true, at, &next, &entry) == 0; at = next) {

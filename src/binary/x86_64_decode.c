@@ -112,7 +112,7 @@ static size_t immediate_size(char form, const struct x86_instruction *instructio
 
 bool x86_decode(struct bytes code, struct x86_instruction *out)
 {
-    *out = (struct x86_instruction){0};
+    *out = (struct x86_instruction){};
     struct cursor in = cursor_over((struct bytes){code.data, MIN(code.size, 15)});
     uint8_t rex = 0, byte;
     size_t operand_size = 4;

@@ -23,7 +23,7 @@ static char *choose_path(const char *given, const char *result)
 static void mention_left_out_sources(const struct intern_table *paths, const char *why)
 {
     size_t count = paths->values.count;
-    AUTO_BUFFER struct buffer list = {0};
+    AUTO_BUFFER struct buffer list = {};
     for (uint32_t i = 0; i < MIN(count, MOST_NAMED_FILES); i++) {
         buffer_text(&list, "\n");
         text_make_printable(&list, interned(paths, i));
@@ -39,7 +39,7 @@ static void mention_left_out_sources(const struct intern_table *paths, const cha
 static struct error *write_archive(const struct command_line *line)
 {
     const char *name = option_value(line, OPTION_RESULT_DIR);
-    AUTO_FREE char *found = NULL;
+    AUTO_FREE char *found = nullptr;
     TRY(result_find(option_value(line, OPTION_USER_DATA_DIR) ?: ".", name, &found));
     AUTO_FREE char *path = choose_path(option_value(line, OPTION_REPORT_OUTPUT), found);
     TRY(check_archive_is_new(path));
@@ -48,8 +48,8 @@ static struct error *write_archive(const struct command_line *line)
     TRY(opened_result_init(&result, line, found, OPEN_TO_ARCHIVE));
     mention_if_partial(&result.profile);
     CLEANUP(members_deinit) struct members members = result.recordings;
-    result.recordings = (struct members){0};
-    CLEANUP(source_tally_deinit) struct source_tally sources = {0};
+    result.recordings = (struct members){};
+    CLEANUP(source_tally_deinit) struct source_tally sources = {};
     bool with_sources = option_is_on(line, OPTION_WITH_SOURCES);
     if (with_sources)
         TRY(members_add_sources(&members, &result.profile, &result.plan, &sources));
@@ -60,14 +60,14 @@ static struct error *write_archive(const struct command_line *line)
     if (error)
         return error->number ? error_advise(error, "Name another place: -o FILE") : error;
 
-    AUTO_BUFFER struct buffer contents = {0};
+    AUTO_BUFFER struct buffer contents = {};
     format_size(&contents, result_size(path));
     if (with_sources)
         buffer_format(&contents, ", with %zu source file%s", sources.added, plural(sources.added));
     AUTO_FREE char *quoted = quoted_path(path);
     say("wrote %s (%s). Read it anywhere: dwell report summary -r %s", quoted,
         buffer_as_string(&contents), quoted);
-    return NULL;
+    return nullptr;
 }
 
 int command_archive(const struct command_line *line)

@@ -13,7 +13,7 @@ static struct error *finalize_and_summarize(const struct command_line *line, con
     CLEANUP(opened_result_deinit) struct opened_result result;
     TRY(opened_result_init(&result, line, path, OPEN_AFTER_COLLECTING));
     if (option_is_on(line, OPTION_SUMMARY)) {
-        struct view_options everything = {0};
+        struct view_options everything = {};
         CLEANUP(view_deinit) struct view view;
         view_init(&view, &result.profile, &everything);
         CLEANUP(output_finish) struct output output = output_to(acts_as_vtune() ? stdout : stderr);
@@ -21,12 +21,12 @@ static struct error *finalize_and_summarize(const struct command_line *line, con
     }
     AUTO_FREE char *quoted = quoted_path(path);
     say("the result is in %s.\nFor the callers: dwell report top-down -r %s", quoted, quoted);
-    return NULL;
+    return nullptr;
 }
 
 static void record_last_command(const struct command_line *line, const char *result)
 {
-    AUTO_BUFFER struct buffer command = {0};
+    AUTO_BUFFER struct buffer command = {};
     buffer_text(&command, "dwell collect");
     shell_add_word(&command, line->operand);
     vector_for (given, &line->given) {
@@ -65,9 +65,9 @@ static struct error *share_names(const struct command_line *line, const char *re
 {
     CLEANUP(job_deinit) struct job job;
     TRY(job_init(&job, result, ranks));
-    CLEANUP(search_plan_deinit) struct search_plan plan = {0};
+    CLEANUP(search_plan_deinit) struct search_plan plan = {};
     TRY(plan_search(&plan, line, result));
-    AUTO_VECTOR u32_vector parts = {0};
+    AUTO_VECTOR u32_vector parts = {};
     for (uint32_t i = 0; i < job.parts.count; i++)
         vector_push(&parts, i);
     return share_make(&job, &parts, HOST_SHARE_PREFIX, false,
@@ -77,7 +77,7 @@ static struct error *share_names(const struct command_line *line, const char *re
 static void finish_host(const struct command_line *line, const char *result,
                         const u32_vector *ranks)
 {
-    struct error *error = finalizes_at_once(line) ? share_names(line, result, ranks) : NULL;
+    struct error *error = finalizes_at_once(line) ? share_names(line, result, ranks) : nullptr;
     if (error)
         fail(error_advise(error, "This host's names will be looked up when the result is read."),
              0);

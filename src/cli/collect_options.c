@@ -39,7 +39,7 @@ static struct error *read_type(const char *name, struct collect_request *request
             request->analysis_code = analysis_types[i].code;
             request->sampler = analysis_types[i].sampler;
             request->follows_waits = equal(request->analysis, "threading");
-            return NULL;
+            return nullptr;
         }
     }
     static const char of_vtune[] =
@@ -60,16 +60,16 @@ static struct error *read_knob(const char *setting, struct collect_request *requ
         double milliseconds;
         TRY(parse_number("sampling-interval", value, "ms", 0.01, 1000, &milliseconds));
         request->interval = (uint64_t)llround(milliseconds * 1000) * MICROSECOND;
-        return NULL;
+        return nullptr;
     }
     if ((value = setting_value(setting, "sampling-mode"))) {
         int mode;
         TRY(parse_choice("sampling-mode", value, "auto|sw|hw", &mode));
         request->sampler = mode;
-        return NULL;
+        return nullptr;
     }
     if (is_event_knob(setting))
-        return NULL;
+        return nullptr;
     /* Stacks and loops are always there, and the rest means nothing here. */
     AUTO_FREE char *name = string_copy_part(setting, strcspn(setting, "="));
     if (!is_one_of(name, "enable-user-tasks|enable-user-sync|sampling-and-waits|analyze-openmp|"
@@ -79,7 +79,7 @@ static struct error *read_knob(const char *setting, struct collect_request *requ
                          "sampling-mode=auto|sw|hw, event-config=LIST",
                          setting);
     say("the knob %s is not needed, and is ignored.", name);
-    return NULL;
+    return nullptr;
 }
 
 static struct error *read_cpu_mask(const char *text, cpu_set_t *mask)
@@ -94,7 +94,7 @@ static struct error *read_cpu_mask(const char *text, cpu_set_t *mask)
         for (long cpu = first; cpu <= last; cpu++)
             CPU_SET(cpu, mask);
     }
-    return NULL;
+    return nullptr;
 }
 
 static struct error *read_target(const struct command_line *line, struct collect_request *request)
@@ -103,7 +103,7 @@ static struct error *read_target(const struct command_line *line, struct collect
                *mask = option_value(line, OPTION_CPU_MASK);
     double id = 0;
     TRY(option_number(line, OPTION_TARGET_PID, 1, INT32_MAX, &id));
-    request->arguments = line->program && *line->program ? line->program : NULL;
+    request->arguments = line->program && *line->program ? line->program : nullptr;
     request->is_system_wide = option_is_on(line, OPTION_ANALYZE_SYSTEM);
     request->ignores_children = !option_is_on(line, OPTION_FOLLOW_CHILD);
     request->working_folder = option_value(line, OPTION_APP_WORKING_DIR);
@@ -115,7 +115,7 @@ static struct error *read_target(const struct command_line *line, struct collect
         return error_new("the threading analysis follows one program's threads, on every "
                          "CPU.\nLeave out --analyze-system and --cpu-mask.");
 
-    int targets = (id > 0) + (name != NULL) + (request->arguments != NULL);
+    int targets = (id > 0) + (name != nullptr) + (request->arguments != nullptr);
     if (targets > 1)
         return error_new("there is more than one target.\nGive a program to run, or --target-pid, "
                          "or --target-process.");
@@ -127,7 +127,7 @@ static struct error *read_target(const struct command_line *line, struct collect
         return error_new("--app-working-dir %s is not a folder.", request->working_folder);
     if (name)
         return running_find(name, &request->target_pid);
-    return id > 0 ? running_check((pid_t)id, &request->target_pid) : NULL;
+    return id > 0 ? running_check((pid_t)id, &request->target_pid) : nullptr;
 }
 
 static struct error *read_seconds(const struct command_line *line, enum option_id id,
@@ -137,7 +137,7 @@ static struct error *read_seconds(const struct command_line *line, enum option_i
     if (!same_word(option_value(line, id) ?: "", "unlimited"))
         TRY(option_number(line, id, 0, LONGEST_TIME_SECONDS, &seconds));
     *time = (uint64_t)(seconds * (double)SECOND);
-    return NULL;
+    return nullptr;
 }
 
 struct error *read_frame_thresholds(const struct command_line *line, uint64_t *slow_time,
@@ -151,7 +151,7 @@ struct error *read_frame_thresholds(const struct command_line *line, uint64_t *s
                          "frames a second, such as 40 and 100.");
     *slow_time = slow ? (uint64_t)((double)SECOND / slow) : 0;
     *fast_time = fast ? (uint64_t)((double)SECOND / fast) : 0;
-    return NULL;
+    return nullptr;
 }
 
 static struct error *read_extent(const struct command_line *line, struct collect_request *request)
@@ -164,7 +164,7 @@ static struct error *read_extent(const struct command_line *line, struct collect
     double megabytes = DEFAULT_DATA_LIMIT_MB;
     TRY(option_number(line, OPTION_DATA_LIMIT, 0, LARGEST_DATA_LIMIT_MB, &megabytes));
     request->data_limit = (uint64_t)ceil(megabytes * 1e6);
-    return NULL;
+    return nullptr;
 }
 
 struct error *read_collect_settings(const struct command_line *line,

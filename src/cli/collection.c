@@ -62,7 +62,7 @@ bool run_collection_with(const struct command_line *line, const struct rank_duti
                          struct collect_outcome *outcome)
 {
     *outcome = (struct collect_outcome){.exit_status = EXIT_FAILED};
-    struct collect_request request = {0};
+    struct collect_request request = {};
     struct error *error = option_value(line, OPTION_TARGET_SYSTEM)
                               ? error_new("dwell-collect collects only where it runs.\n"
                                           "For --target-system, use: dwell collect")
@@ -76,7 +76,7 @@ bool run_collection_with(const struct command_line *line, const struct rank_duti
     request.notify = notify_and_log;
     request.show_status = show_status_line;
     struct rank_place place;
-    error = launcher_place(&place) ? rank_begin(&place, &request) : NULL;
+    error = launcher_place(&place) ? rank_begin(&place, &request) : nullptr;
     if (!error)
         say_how_to_end(&request);
     bool has_run =
@@ -88,12 +88,12 @@ bool run_collection_with(const struct command_line *line, const struct rank_duti
 
 bool run_collection(const struct command_line *line, struct collect_outcome *outcome)
 {
-    return run_collection_with(line, NULL, outcome);
+    return run_collection_with(line, nullptr, outcome);
 }
 
 char *quoted_path(const char *path)
 {
-    struct buffer quoted = {0};
+    struct buffer quoted = {};
     shell_quote(&quoted, path);
     return buffer_as_string(&quoted);
 }

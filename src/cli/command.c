@@ -10,8 +10,8 @@
 static struct error *send_to_all(const char *result, const u32_vector *ranks,
                                  enum control_command command, char **answer, size_t *reached)
 {
-    AUTO_VECTOR VECTOR(int) connections = {0};
-    struct error *error = NULL;
+    AUTO_VECTOR VECTOR(int) connections = {};
+    struct error *error = nullptr;
     vector_for (rank, ranks) {
         int connection = control_call(result, *rank, command);
         if (connection >= 0)
@@ -21,20 +21,20 @@ static struct error *send_to_all(const char *result, const u32_vector *ranks,
     }
     /* All have the command before any is awaited: one rank's end may be the end of the rest. */
     vector_for (connection, &connections) {
-        AUTO_FREE char *own = NULL;
+        AUTO_FREE char *own = nullptr;
         struct error *failure = control_await(*connection, result, &own);
         *reached += !failure;
         *answer = *answer ?: TAKE(own);
-        error_destroy(error ? failure : NULL);
+        error_destroy(error ? failure : nullptr);
         error = error ?: failure;
     }
-    error_destroy(*reached ? error : NULL);
-    return *reached ? NULL : error;
+    error_destroy(*reached ? error : nullptr);
+    return *reached ? nullptr : error;
 }
 
 static struct error *send_command(const struct command_line *line, enum control_command command)
 {
-    AUTO_FREE char *result = NULL, *answer = NULL;
+    AUTO_FREE char *result = nullptr, *answer = nullptr;
     TRY(result_find(option_value(line, OPTION_USER_DATA_DIR) ?: ".",
                     option_value(line, OPTION_RESULT_DIR), &result));
     AUTO_VECTOR u32_vector ranks = result_recordings(result);
@@ -44,7 +44,7 @@ static struct error *send_command(const struct command_line *line, enum control_
         return error_new("no collector of %s is running on this machine.\nFor the state of the "
                          "results here: dwell list",
                          result);
-    AUTO_BUFFER struct buffer text = {0};
+    AUTO_BUFFER struct buffer text = {};
     text_make_printable(&text, result);
     if (reached && ranks.count > 1)
         buffer_format(&text, ", first of the %zu of its %zu ranks that run on this machine",
@@ -55,7 +55,7 @@ static struct error *send_command(const struct command_line *line, enum control_
         puts(buffer_as_string(&text));
     else
         say("%s", buffer_as_string(&text));
-    return NULL;
+    return nullptr;
 }
 
 int command_command(const struct command_line *line)

@@ -91,7 +91,7 @@ static struct error *unknown_word(const struct command_line *line, const char *a
 static struct error *find_word(const struct command_line *line, const char *argument,
                                const char *typed, struct word *found, bool *is_negated)
 {
-    AUTO_BUFFER struct buffer candidates = {0};
+    AUTO_BUFFER struct buffer candidates = {};
     size_t count = 0;
     bool has_no = strncasecmp(typed, "no", 2) == 0 && (typed[2] == '-' || typed[2] == '_');
     for (int i = 0; i < ACTION_COUNT + OPTION_COUNT; i++) {
@@ -108,13 +108,13 @@ static struct error *find_word(const struct command_line *line, const char *argu
         *found = word;
         *is_negated = negates;
         if (fit == FIT_EXACT)
-            return NULL;
+            return nullptr;
         buffer_format(&candidates, "%s--%s%s", count++ ? ", " : "", negates ? "no-" : "",
                       word.name);
     }
     if (count > 1)
         return error_new("'%s' could be any of: %s", argument, buffer_as_string(&candidates));
-    return count ? NULL : unknown_word(line, argument, typed);
+    return count ? nullptr : unknown_word(line, argument, typed);
 }
 
 static struct error *set_action(struct command_line *line, enum action_id action)
@@ -129,15 +129,15 @@ static struct error *set_action(struct command_line *line, enum action_id action
     } else {
         line->action = action;
     }
-    return NULL;
+    return nullptr;
 }
 
 static struct error *read_dashed(struct command_line *line, char ***arguments)
 {
     const char *argument = **arguments, *start = argument + (argument[1] == '-' ? 2 : 1);
     AUTO_FREE char *typed = string_copy_part(start, strcspn(start, "="));
-    const char *value = start[strlen(typed)] ? start + strlen(typed) + 1 : NULL;
-    struct word word = {0};
+    const char *value = start[strlen(typed)] ? start + strlen(typed) + 1 : nullptr;
+    struct word word = {};
     bool is_negated = false;
     TRY(find_word(line, argument, typed, &word, &is_negated));
     if (word.is_action) {
@@ -148,7 +148,7 @@ static struct error *read_dashed(struct command_line *line, char ***arguments)
         int choice = 0;
         if (value)
             TRY(parse_choice(word.name, value, "true|false|on|off|yes|no|1|0", &choice));
-        value = (choice % 2 == 1) == is_negated ? "" : NULL;
+        value = (choice % 2 == 1) == is_negated ? "" : nullptr;
     } else if (!value && !(value = *++*arguments)) {
         return error_new("--%s needs a value: --%s %s", word.name, word.name,
                          options[word.id].value);
@@ -160,7 +160,7 @@ static struct error *read_dashed(struct command_line *line, char ***arguments)
         return error_new("this version has no --%s.\nFor the options: dwell help collect",
                          word.name);
     vector_push(&line->given, {word.id, value});
-    return NULL;
+    return nullptr;
 }
 
 static struct error *read_bare(struct command_line *line, const char *argument)
@@ -177,7 +177,7 @@ static struct error *read_bare(struct command_line *line, const char *argument)
         return error_new("%s does not expect '%s'.\nA result is named with -r: dwell %s %s",
                          actions[line->action].name, argument, actions[line->action].name,
                          actions[line->action].usage);
-    return NULL;
+    return nullptr;
 }
 
 static struct error *check_options(const struct command_line *line)
@@ -187,7 +187,7 @@ static struct error *check_options(const struct command_line *line)
             return error_new("--%s is not an option of %s.\nFor its options: dwell help %s",
                              options[given->id].name, actions[line->action].name,
                              actions[line->action].name);
-    return NULL;
+    return nullptr;
 }
 
 struct error *command_line_init(struct command_line *line, char **arguments, enum action_id action)
@@ -224,7 +224,7 @@ void command_line_deinit(struct command_line *line)
 
 const char *option_value(const struct command_line *line, enum option_id id)
 {
-    const char *value = options[id].is_on_by_default ? "" : NULL;
+    const char *value = options[id].is_on_by_default ? "" : nullptr;
     for_each_value (given, line, id)
         value = given->value;
     return value;
@@ -249,7 +249,7 @@ struct error *parse_number(const char *name, const char *text, const char *unit,
         return error_new("%s must be a number from %.10g to %.10g%s%s, not '%s'.", name, least,
                          most, isalpha((uint8_t)*unit) ? " " : "", unit, text);
     *number = value;
-    return NULL;
+    return nullptr;
 }
 
 struct error *parse_choice(const char *name, const char *text, const char *choices, int *choice)
@@ -258,7 +258,7 @@ struct error *parse_choice(const char *name, const char *text, const char *choic
     for (size_t i = 0; i < words.count; i++) {
         if (same_word(text, words.items[i])) {
             *choice = (int)i;
-            return NULL;
+            return nullptr;
         }
     }
     return error_new("%s cannot be '%s'.\nChoose from: %s", name, text, choices);
@@ -273,18 +273,18 @@ struct error *option_number(const struct command_line *line, enum option_id id, 
                        : equal(options[id].value, "SECONDS") ? "s"
 
                                                              : "";
-    return text ? parse_number(name, text, unit, least, most, number) : NULL;
+    return text ? parse_number(name, text, unit, least, most, number) : nullptr;
 }
 
 struct error *option_choice(const struct command_line *line, enum option_id id, int *choice)
 {
     const char *text = option_value(line, id);
     AUTO_FREE char *name = string_format("--%s", options[id].name);
-    return text ? parse_choice(name, text, options[id].value, choice) : NULL;
+    return text ? parse_choice(name, text, options[id].value, choice) : nullptr;
 }
 
 const char *setting_value(const char *setting, const char *name)
 {
     AUTO_FREE char *given = string_copy_part(setting, strcspn(setting, "="));
-    return setting[strlen(given)] && same_word(given, name) ? setting + strlen(given) + 1 : NULL;
+    return setting[strlen(given)] && same_word(given, name) ? setting + strlen(given) + 1 : nullptr;
 }

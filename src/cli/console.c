@@ -44,7 +44,7 @@ bool is_quiet(void)
 
 void warn(const char *message)
 {
-    AUTO_BUFFER struct buffer out = {0};
+    AUTO_BUFFER struct buffer out = {};
     AUTO_FREE char *copy = string_copy(message);
     for (char *rest = copy, *line; (line = strsep(&rest, "\n"));) {
         /* Scripts written for VTune know its messages by the start of each line. */
@@ -77,7 +77,7 @@ int fail(struct error *error, int status)
 static const char *environment(const char *name)
 {
     const char *value = getenv(name);
-    return value && *value ? value : NULL;
+    return value && *value ? value : nullptr;
 }
 
 struct output output_to(FILE *file)
@@ -88,7 +88,7 @@ struct output output_to(FILE *file)
     if (!output.is_terminal)
         return output;
     const char *locale = environment("LC_ALL") ?: environment("LC_CTYPE") ?: environment("LANG") ?: "";
-    output.width = size.ws_col ?: strtoul(environment("COLUMNS") ?: "", NULL, 10) ?: USUAL_TERMINAL_WIDTH;
+    output.width = size.ws_col ?: strtoul(environment("COLUMNS") ?: "", nullptr, 10) ?: USUAL_TERMINAL_WIDTH;
     output.has_colour = !environment("NO_COLOR") && !equal(environment("TERM") ?: "", "dumb");
     output.has_unicode = strcasestr(locale, "utf");
     return output;

@@ -62,7 +62,7 @@ bool is_event_knob(const char *setting)
 static void list_events_and_exit(void)
 {
     string_vector names = event_names_here();
-    struct intern_table listed = {0};
+    struct intern_table listed = {};
     vector_for (name, &names)
         if (!intern_has(&listed, *name))
             puts(interned(&listed, intern_string(&listed, *name)));
@@ -77,7 +77,7 @@ static struct error *read_switch(const char *name, const char *value, bool *is_o
     int choice;
     TRY(parse_choice(name, value, "true|false|on|off|yes|no|1|0", &choice));
     *is_on = choice % 2 == 0;
-    return NULL;
+    return nullptr;
 }
 
 static struct error *read_knob(const char *setting, struct event_request *events)
@@ -92,7 +92,7 @@ static struct error *read_knob(const char *setting, struct event_request *events
         list_events_and_exit();
     if (knob >= FIRST_IGNORED_KNOB || (knob > KNOB_BANDWIDTH && !events->choice)) {
         say("the knob %s is not needed, and is ignored.", name);
-        return NULL;
+        return nullptr;
     }
     if (!events->choice || (knob == KNOB_EVENTS && events->choice != EVENTS_LISTED))
         return error_new("this analysis has no knob %s.\nUse: dwell %s", name,
@@ -104,7 +104,7 @@ static struct error *read_knob(const char *setting, struct event_request *events
         if (events->list)
             return error_new("event-config is given twice.\nGive it one list, with commas.");
         events->list = value;
-        return NULL;
+        return nullptr;
     case KNOB_OBJECTS:
         return read_switch(name, value, &events->wants_addresses);
     case KNOB_BANDWIDTH:
@@ -112,23 +112,23 @@ static struct error *read_knob(const char *setting, struct event_request *events
     case KNOB_OBJECT_SIZE:
         TRY(parse_number(name, value, "bytes", 0, 1e15, &number));
         events->smallest_heap_block = (uint64_t)number;
-        return NULL;
+        return nullptr;
     case KNOB_DETAIL:
         TRY(parse_choice(name, value, "detailed|summary", &choice));
         events->only_counts = choice;
-        return NULL;
+        return nullptr;
     case KNOB_MODE:
         TRY(parse_choice(name, value, "all|user|os", &choice));
         events->mode = choice;
-        return NULL;
+        return nullptr;
     case KNOB_STACKS:
         TRY(read_switch(name, value, &is_on));
         events->omits_stacks = !is_on;
-        return NULL;
+        return nullptr;
     default:
         TRY(parse_number(name, value, "bytes", 0, 1e15, &number));
         events->stack_size = ((uint32_t)MIN(number, LARGEST_STACK_SIZE) + 7) & ~7u;
-        return NULL;
+        return nullptr;
     }
 }
 
@@ -165,5 +165,5 @@ struct error *read_event_request(const struct command_line *line, struct collect
         return error_new("--allow-multiple-runs needs a program to run from start to end.\n"
                          "Leave it out, and the events take turns in one run.");
     events->allows_runs &= events->choice > EVENTS_CYCLES;
-    return NULL;
+    return nullptr;
 }

@@ -20,5 +20,5 @@ const char *current_type_name(const char *name);
 
 bool is_event_knob(const char *setting);
 /* Follows the reading of the type and of the other knobs. */
-MUST_CHECK struct error *read_event_request(const struct command_line *line,
-                                            struct collect_request *request);
+[[nodiscard]] struct error *read_event_request(const struct command_line *line,
+                                               struct collect_request *request);

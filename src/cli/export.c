@@ -7,10 +7,10 @@
 
 static struct error *read_format(const char *name, const struct export_format **format)
 {
-    AUTO_BUFFER struct buffer choices = {0};
+    AUTO_BUFFER struct buffer choices = {};
     for (*format = export_formats; *format < export_formats + export_format_count; ++*format) {
         if (name && same_word(name, (*format)->name))
-            return NULL;
+            return nullptr;
         buffer_format(&choices, "%s%s", choices.count ? ", " : "", (*format)->name);
     }
     struct error *error =
@@ -33,7 +33,7 @@ static struct error *write_export(const struct command_line *line,
     AUTO_FREE char *usual_path =
         !path && format->extension && isatty(STDOUT_FILENO)
             ? string_format("%s.%s", path_name(result.profile.result), format->extension)
-            : NULL;
+            : nullptr;
     struct destination destination;
     TRY(destination_open(&destination, path ?: usual_path));
     TRY(destination_close(&destination,
@@ -42,13 +42,13 @@ static struct error *write_export(const struct command_line *line,
                               : format->write(&destination.output, &view)));
     if (usual_path)
         say("wrote %s.", usual_path);
-    return NULL;
+    return nullptr;
 }
 
 int command_export(const struct command_line *line)
 {
     const struct export_format *format;
-    CLEANUP(view_options_deinit) struct view_options view_options = {0};
+    CLEANUP(view_options_deinit) struct view_options view_options = {};
     struct error *error =
         read_format(line->operand, &format) ?: read_view_options(line, &view_options);
     if (!error && option_is_on(line, OPTION_WITH_SOURCES) && !format->write_with_sources)

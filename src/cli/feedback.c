@@ -20,8 +20,8 @@ static void start_section(struct output *output, struct buffer *contents, const 
 
 static void write_versions(struct output *output)
 {
-    CLEANUP(arena_deinit) struct arena strings = {0};
-    struct run_facts facts = {0};
+    CLEANUP(arena_deinit) struct arena strings = {};
+    struct run_facts facts = {};
     machine_describe(&facts, &strings);
     buffer_format(
         &output->pending,
@@ -34,7 +34,7 @@ static void write_result(struct output *output, struct buffer *contents,
 {
     start_section(output, contents,
                   "The result's summary: its command line, host name, top functions and verdict");
-    struct view_options everything = {0};
+    struct view_options everything = {};
     CLEANUP(view_deinit) struct view view;
     view_init(&view, profile, &everything);
     error_destroy(write_summary(output, &(struct report_request){.views = &view, .view_count = 1}));
@@ -69,7 +69,7 @@ static struct error *write_bundle(const struct command_line *line, const char *p
         write_result(output, contents, &result.profile);
     }
     error_destroy(unopened);
-    return destination_close(&destination, NULL);
+    return destination_close(&destination, nullptr);
 }
 
 int command_feedback(const struct command_line *line)
@@ -77,7 +77,7 @@ int command_feedback(const struct command_line *line)
     AUTO_FREE char *usual = string_format(
         "dwell-feedback-%llu.txt", (unsigned long long)(clock_read(CLOCK_REALTIME) / SECOND));
     const char *path = option_value(line, OPTION_REPORT_OUTPUT) ?: usual;
-    AUTO_BUFFER struct buffer contents = {0};
+    AUTO_BUFFER struct buffer contents = {};
     struct error *error = write_bundle(line, path, &contents);
     if (error)
         return fail(error, EXIT_FAILED);

@@ -24,7 +24,7 @@ static struct error *open_and_tell(const struct command_line *line, const char *
         task_shares_remove(name, result.profile.parts.count < result.profile.run.job.rank_count);
     AUTO_FREE char *path = quoted_path(result.profile.result);
     say("%s is finalized; %.1f%% of its samples have names.", path, 100 * verdict.named_share);
-    return NULL;
+    return nullptr;
 }
 
 static struct error *finalize_one(const struct command_line *line, const char *name)
@@ -32,14 +32,14 @@ static struct error *finalize_one(const struct command_line *line, const char *n
     struct rank_place place;
     if (!launcher_place(&place))
         return open_and_tell(line, name, OPEN_TO_FINALIZE);
-    AUTO_FREE char *path = NULL;
+    AUTO_FREE char *path = nullptr;
     TRY(result_find(option_value(line, OPTION_USER_DATA_DIR) ?: ".", name, &path));
     AUTO_VECTOR u32_vector recordings = result_recordings(path);
     if (!place.count || !is_job(path, &recordings))
-        return place.rank ? NULL : open_and_tell(line, name, OPEN_TO_FINALIZE);
+        return place.rank ? nullptr : open_and_tell(line, name, OPEN_TO_FINALIZE);
 
-    CLEANUP(search_plan_deinit)
-    struct search_plan plan = {.may_download = option_is_on(line, OPTION_DEBUGINFOD)};
+    CLEANUP(search_plan_deinit) struct search_plan plan = {
+        .may_download = option_is_on(line, OPTION_DEBUGINFOD)};
     TRY(plan_search(&plan, line, path));
     bool is_last;
     struct error *error = do_task_share(
@@ -58,7 +58,8 @@ int command_finalize(const struct command_line *line)
         return fail(error_new("--debuginfod has no server to ask.\nSet DEBUGINFOD_URLS to your "
                               "distribution's debuginfod server."),
                     EXIT_USAGE);
-    struct error *error = option_value(line, OPTION_RESULT_DIR) ? NULL : finalize_one(line, NULL);
+    struct error *error =
+        option_value(line, OPTION_RESULT_DIR) ? nullptr : finalize_one(line, nullptr);
     for_each_value (given, line, OPTION_RESULT_DIR)
         error = error ?: finalize_one(line, given->value);
     return error ? fail(error, EXIT_FAILED) : 0;

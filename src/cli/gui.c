@@ -30,7 +30,7 @@ bool is_name_of_gui(const char *invoked_as)
 static struct error *find_results(const struct command_line *line, json_t *results)
 {
     const char *project = option_value(line, OPTION_USER_DATA_DIR) ?: ".";
-    AUTO_VECTOR VECTOR(const char *) names = {0};
+    AUTO_VECTOR VECTOR(const char *) names = {};
     if (line->operand)
         vector_push(&names, line->operand);
     for_each_value (given, line, OPTION_RESULT_DIR)
@@ -38,14 +38,14 @@ static struct error *find_results(const struct command_line *line, json_t *resul
     if (names.count > 2)
         return error_new("gui takes one result, or two to compare.");
     if (!names.count)
-        vector_push(&names, NULL);
+        vector_push(&names, nullptr);
     vector_for (name, &names) {
-        AUTO_FREE char *path = NULL, *given = path_within(project, *name ?: ".");
+        AUTO_FREE char *path = nullptr, *given = path_within(project, *name ?: ".");
         struct error *error = result_find(project, *name, &path);
         if (error && names.count == 1 && *name == line->operand && is_folder(given)) {
             error_destroy(error);
             service.project = without_end_slashes(*name ? given : project);
-            return NULL;
+            return nullptr;
         }
         TRY(error);
         if (json_array_append_new(results, json_string(path)) != 0)
@@ -53,7 +53,7 @@ static struct error *find_results(const struct command_line *line, json_t *resul
         free(service.project);
         service.project = path_folder(path);
     }
-    return NULL;
+    return nullptr;
 }
 
 /* For the form that starts a collection. */
@@ -101,7 +101,7 @@ static void lead_to_page(const struct command_line *line, struct scratch *redire
         say("run this on your own machine, and open the address there:\n%s", forwarding);
     struct error *error = option_is_on(line, OPTION_BROWSER) && has_browser()
                               ? open_browser(address, redirect)
-                              : NULL;
+                              : nullptr;
     if (error)
         fail(error_advise(error, "Open the address yourself, or name a browser in BROWSER."), 0);
     say("whoever has the address can run programs as you. To stop: Ctrl-C");
@@ -120,14 +120,14 @@ int command_gui(const struct command_line *line)
     sigemptyset(&endings);
     sigaddset(&endings, SIGINT);
     sigaddset(&endings, SIGTERM);
-    sigprocmask(SIG_BLOCK, &endings, NULL);
+    sigprocmask(SIG_BLOCK, &endings, nullptr);
     signal(SIGPIPE, SIG_IGN);
-    CLEANUP(scratch_deinit) struct scratch redirect = {0};
+    CLEANUP(scratch_deinit) struct scratch redirect = {};
     if (!(error = start_serving(line, (int)port))) {
         lead_to_page(line, &redirect);
-        sigwait(&endings, &(int){0});
+        sigwait(&endings, &(int){});
     }
-    readers_end(&service.readers, NULL);
+    readers_end(&service.readers, nullptr);
     if (jobs_running(&service.jobs))
         say("what the page started is still running.\nTo stop a collection: dwell command stop");
     return error ? fail(error, EXIT_FAILED) : 0;

@@ -28,7 +28,7 @@ static void *report_progress(void *done)
     for (;;) {
         struct timespec next = to_timespec(clock_now() + PROGRESS_PERIOD);
         if (sem_clockwait(done, CLOCK_MONOTONIC, &next) == 0)
-            return NULL;
+            return nullptr;
         printf("%%%zu\n", progress_percent());
         fflush(stdout);
     }
@@ -39,7 +39,7 @@ static uint64_t stamp_results(const struct command_line *line)
 {
     uint64_t stamp = 0;
     for_each_value (given, line, OPTION_RESULT_DIR) {
-        struct stat status = {0};
+        struct stat status = {};
         stat(given->value, &status);
         stamp += result_size(given->value) + from_timespec(status.st_mtim);
     }
@@ -64,7 +64,7 @@ static struct error *open_result(struct opened_result *result, const struct comm
     if (profile->cache.bytes.size || profile->sample_nodes.count < MANY_SAMPLES ||
         profile->status == RUN_RUNNING || !is_folder(name) || access(name, W_OK) != 0 ||
         access(cache, R_OK) != 0)
-        return NULL;
+        return nullptr;
     opened_result_deinit(result);
     return opened_result_init(result, &(struct command_line){.action = line->action}, name,
                               OPEN_TO_READ);
@@ -75,7 +75,7 @@ static void open_results(struct reading *reading)
     sem_t done;
     sem_init(&done, 0, 0);
     pthread_t reporter;
-    bool is_reporting = pthread_create(&reporter, NULL, report_progress, &done) == 0;
+    bool is_reporting = pthread_create(&reporter, nullptr, report_progress, &done) == 0;
     struct inquiry *inquiry = &reading->inquiry;
     for_each_value (given, reading->line, OPTION_RESULT_DIR) {
         if (reading->failure || inquiry->profile_count == COUNT_OF(reading->results))
@@ -88,7 +88,7 @@ static void open_results(struct reading *reading)
     reading->stamp = stamp_results(reading->line);
     sem_post(&done);
     if (is_reporting)
-        pthread_join(reporter, NULL);
+        pthread_join(reporter, nullptr);
 }
 
 static bool is_out_of_date(const struct reading *reading)
@@ -101,7 +101,7 @@ static bool is_out_of_date(const struct reading *reading)
 
 static json_t *answer_line(struct reading *reading, const char *line)
 {
-    AUTO_JSON json_t *question = json_loads(line, 0, NULL);
+    AUTO_JSON json_t *question = json_loads(line, 0, nullptr);
     /* The answers of one revision agree with each other, even while the result grows. */
     double revision = field_number(question, "revision", 0, INFINITY);
     bool looks_again = revision != reading->revision;
@@ -121,7 +121,7 @@ int run_gui_reader(const struct command_line *line)
     mallopt(M_TRIM_THRESHOLD, INT_MAX);
     CLEANUP(close_results) struct reading reading = {.line = line};
     open_results(&reading);
-    AUTO_FREE char *question = NULL;
+    AUTO_FREE char *question = nullptr;
     for (size_t room = 0; getline(&question, &room, stdin) > 0;) {
         AUTO_FREE char *answer = json_to_line(answer_line(&reading, question));
         puts(answer);

@@ -38,13 +38,13 @@ static struct error *import_perf_data(const struct command_line *line)
     AUTO_FREE char *pattern =
         path_within(option_value(line, OPTION_USER_DATA_DIR) ?: ".",
                     option_value(line, OPTION_RESULT_DIR) ?: DEFAULT_RESULT_NAME);
-    CLEANUP(search_plan_deinit) struct search_plan plan = {0};
+    CLEANUP(search_plan_deinit) struct search_plan plan = {};
     for_each_value (given, line, OPTION_SEARCH_DIR)
         TRY(search_plan_add(&plan, given->value, SEARCH_ALL));
     CLEANUP(settings_deinit) struct settings settings;
     settings_init_beside(&settings, pattern);
     settings_add_search_folders(&settings, &plan);
-    AUTO_FREE char *path = NULL;
+    AUTO_FREE char *path = nullptr;
     uint64_t samples;
     TRY(perf_import(&(struct import_request){line->operand, pattern, &plan, warn}, &path,
                     &samples));
@@ -53,7 +53,7 @@ static struct error *import_perf_data(const struct command_line *line)
     AUTO_FREE char *quoted = quoted_path(path);
     say("the result is in %s, with %" PRIu64 " sample%s. Read it: dwell report summary -r %s",
         quoted, samples, plural(samples), quoted);
-    return NULL;
+    return nullptr;
 }
 
 static struct error *import(const struct command_line *line)
@@ -64,7 +64,7 @@ static struct error *import(const struct command_line *line)
         return foreign_result(line->operand, "data for VTune from another collector");
     if (access(line->operand, R_OK) != 0)
         return error_from_errno("cannot read %s", line->operand);
-    AUTO_FREE char *archive = NULL;
+    AUTO_FREE char *archive = nullptr;
     TRY(result_find(".", line->operand, &archive));
     if (is_folder(archive)) {
         AUTO_FREE char *quoted = quoted_path(archive);
@@ -76,12 +76,12 @@ static struct error *import(const struct command_line *line)
     listed_result_init(&contents, archive);
     TRY(TAKE(contents.problem));
     AUTO_FREE char *pattern = choose_pattern(line, archive);
-    AUTO_FREE char *path = NULL;
+    AUTO_FREE char *path = nullptr;
     TRY(import_archive(archive, pattern, type_code_of(contents.outline.facts.analysis), &path));
     AUTO_FREE char *quoted = quoted_path(path);
     say("the result is in %s. Read it: dwell report summary -r %s", quoted, quoted);
     if (!option_value(line, OPTION_SEARCH_DIR) && !option_value(line, OPTION_SOURCE_SEARCH_DIR))
-        return NULL;
+        return nullptr;
     CLEANUP(opened_result_deinit) struct opened_result result;
     return opened_result_init(&result, line, path, OPEN_AFTER_IMPORTING);
 }

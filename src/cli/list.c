@@ -54,7 +54,7 @@ struct list_command {
 
 static struct value printable_value(struct list_command *command, const char *text)
 {
-    AUTO_BUFFER struct buffer printable = {0};
+    AUTO_BUFFER struct buffer printable = {};
     text_make_printable(&printable, text);
     return text_value(arena_string(&command->strings, buffer_as_string(&printable)));
 }
@@ -76,7 +76,7 @@ static struct value size_cell(struct list_command *command, uint64_t size)
 {
     if (command->format != FORMAT_TEXT)
         return count_value(size);
-    AUTO_BUFFER struct buffer text = {0};
+    AUTO_BUFFER struct buffer text = {};
     format_size(&text, size);
     return printable_value(command, buffer_as_string(&text));
 }
@@ -127,7 +127,7 @@ static struct error *build_table(struct list_command *command, struct table *tab
     for (int i = 0; i < LIST_FIELD_COUNT; i++)
         table_add_column(table, command->format == FORMAT_JSON ? fields[i].key : fields[i].title, i,
                          fields[i].flags);
-    return table_arrange(table, &(struct arrangement){0});
+    return table_arrange(table, &(struct arrangement){});
 }
 
 static void write_text(struct list_command *command, struct output *output,
@@ -154,7 +154,7 @@ static json_t *json_from_settings(struct list_command *command)
     const struct settings *settings = &command->settings;
     if (!settings->path)
         return json_null();
-    json_t *lists[] = {json_array(), json_array()}, *last_command = NULL;
+    json_t *lists[] = {json_array(), json_array()}, *last_command = nullptr;
     vector_for (setting, &settings->all) {
         json_t *value = json_from_value(printable_value(command, setting->value));
         if (setting->key == SETTING_LAST_COMMAND) {
@@ -191,7 +191,7 @@ static void write_json(struct list_command *command, struct output *output,
 static struct error *write_list(struct list_command *command)
 {
     TRY(listing_init(&command->listing, command->folder));
-    CLEANUP(search_plan_deinit) struct search_plan plan = {0};
+    CLEANUP(search_plan_deinit) struct search_plan plan = {};
     settings_init(&command->settings, command->folder);
     apply_settings(&command->settings, &plan);
     if (!command->listing.count)
@@ -201,7 +201,7 @@ static struct error *write_list(struct list_command *command)
     CLEANUP(table_deinit) struct table table;
     TRY(build_table(command, &table));
     struct destination destination;
-    TRY(destination_open(&destination, NULL));
+    TRY(destination_open(&destination, nullptr));
     destination.output.format = command->format;
     if (command->format == FORMAT_TEXT)
         write_text(command, &destination.output, &table);
@@ -209,7 +209,7 @@ static struct error *write_list(struct list_command *command)
         write_json(command, &destination.output, &table);
     else
         render_table(&destination.output, &table);
-    return destination_close(&destination, NULL);
+    return destination_close(&destination, nullptr);
 }
 
 static void list_command_deinit(struct list_command *command)
@@ -222,7 +222,7 @@ static void list_command_deinit(struct list_command *command)
 int command_list(const struct command_line *line)
 {
     const char *project = option_value(line, OPTION_USER_DATA_DIR) ?: ".";
-    AUTO_FREE char *given = line->operand ? path_within(project, line->operand) : NULL;
+    AUTO_FREE char *given = line->operand ? path_within(project, line->operand) : nullptr;
     AUTO_FREE char *folder = without_end_slashes(given ?: project);
     CLEANUP(list_command_deinit) struct list_command command = {.folder = folder};
     struct error *error = option_choice(line, OPTION_FORMAT, &command.format);

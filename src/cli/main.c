@@ -7,9 +7,8 @@
 
 #define HEAP_STEP (16 << 20)
 
-static int command_version(const struct command_line *line)
+static int command_version(const struct command_line *)
 {
-    (void)line;
     puts("Dwell " DWELL_VERSION);
     return 0;
 }

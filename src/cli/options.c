@@ -9,9 +9,9 @@ const struct action actions[ACTION_COUNT] = {
                        "Write a result for another tool"},
     [ACTION_GUI] = {"gui", 0, "result or folder", "[RESULT | FOLDER] [-r DIR [-r DIR2]] [options]",
                     "Explore results in a browser, here or through ssh"},
-    [ACTION_FINALIZE] = {"finalize", 'I', NULL, "[-r DIR] [options]",
+    [ACTION_FINALIZE] = {"finalize", 'I', nullptr, "[-r DIR] [options]",
                          "Look up names and lines, or look again with more places to search"},
-    [ACTION_ARCHIVE] = {"archive", 0, NULL, "[-r DIR] [-o FILE] [--with-sources]",
+    [ACTION_ARCHIVE] = {"archive", 0, nullptr, "[-r DIR] [-o FILE] [--with-sources]",
                         "Pack a result into one file, which every action opens"},
     [ACTION_IMPORT] = {"import", 0, "file", "FILE [-r DIR]",
                        "Make a result of an archive, or of perf.data; - is a pipe"},
@@ -21,12 +21,12 @@ const struct action actions[ACTION_COUNT] = {
                         "Control a collection that is running"},
     [ACTION_PACK_TABLES] = {"pack-tables", 0, "binary or folder", "BINARY|FOLDER [-o FILE]",
                             "Write the unwind tables that a target's stripped binaries lack"},
-    [ACTION_DOCTOR] = {"doctor", 0, NULL, "",
+    [ACTION_DOCTOR] = {"doctor", 0, nullptr, "",
                        "Try what works on this machine, and say how to mend the rest"},
-    [ACTION_FEEDBACK] = {"feedback", 0, NULL, "[-r DIR] [-o FILE]",
+    [ACTION_FEEDBACK] = {"feedback", 0, nullptr, "[-r DIR] [-o FILE]",
                          "Write a file for a bug report; nothing is sent"},
     [ACTION_HELP] = {"help", 'h', "topic", "[ACTION]", "Show the options of an action"},
-    [ACTION_VERSION] = {"version", 'V', NULL, "", "Show the version"},
+    [ACTION_VERSION] = {"version", 'V', nullptr, "", "Show the version"},
 };
 
 enum {
@@ -161,11 +161,11 @@ const struct option options[OPTION_COUNT] = {
         .description = "Show notices; undoes --quiet"},
     [FIRST_OPTION_OF_VTUNE] =
     {"mrte-mode", 0, COLLECT, OPTION_IGNORED, .value = "MODE"},
-    {"discard-raw-data", 0, COLLECT, OPTION_IGNORED, .value = NULL},
-    {"trace-mpi", 0, COLLECT, OPTION_IGNORED, .value = NULL},
+    {"discard-raw-data", 0, COLLECT, OPTION_IGNORED, .value = nullptr},
+    {"trace-mpi", 0, COLLECT, OPTION_IGNORED, .value = nullptr},
     {"strategy", 0, COLLECT, OPTION_REFUSED, .value = "LIST"},
     {"custom-collector", 0, COLLECT, OPTION_REFUSED, .value = "COMMAND"},
-    {"analyze-kvm-guest", 0, COLLECT, OPTION_REFUSED, .value = NULL},
+    {"analyze-kvm-guest", 0, COLLECT, OPTION_REFUSED, .value = nullptr},
     {"target-gpu", 0, COLLECT, OPTION_REFUSED, .value = "GPU"},
 };
 // clang-format on

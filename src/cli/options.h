@@ -24,7 +24,7 @@ enum action_id {
 struct action {
     const char *name;
     char letter;
-    const char *operand; /* what its first word is; NULL if it takes none */
+    const char *operand; /* what its first word is; null if it takes none */
     const char *usage, *description;
 };
 
@@ -100,7 +100,7 @@ struct option { // NOLINT(clang-analyzer-optin.performance.Padding)
     char letter;
     uint16_t actions; /* a bit for each that takes it */
     enum option_standing standing;
-    const char *value; /* what it takes; NULL for a switch, which "no-" turns off */
+    const char *value; /* what it takes; null for a switch, which "no-" turns off */
     const char *description;
     const char *alias;
     bool is_on_by_default;

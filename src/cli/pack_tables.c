@@ -37,7 +37,7 @@ int command_pack_tables(const struct command_line *line)
                               "Use: dwell pack-tables BINARY|FOLDER [-o FILE]"),
                     EXIT_USAGE);
     const char *output = option_value(line, OPTION_REPORT_OUTPUT) ?: DEFAULT_NAME;
-    CLEANUP(table_pack_deinit) struct table_pack pack = {0};
+    CLEANUP(table_pack_deinit) struct table_pack pack = {};
     struct error *error = write_pack(&pack, line->operand, output);
     if (error)
         return fail(error, EXIT_FAILED);

@@ -44,7 +44,7 @@ void progress_start(void)
 {
     progress.percent = 0;
     progress.is_running = !is_quiet() && isatty(STDERR_FILENO);
-    if (progress.is_running && pthread_create(&progress.painter, NULL, paint, NULL) != 0)
+    if (progress.is_running && pthread_create(&progress.painter, nullptr, paint, nullptr) != 0)
         progress.is_running = false;
 }
 
@@ -71,5 +71,5 @@ void progress_stop(void)
     pthread_cond_signal(&progress.stopped);
     pthread_mutex_unlock(&progress.lock);
     if (was_running)
-        pthread_join(progress.painter, NULL);
+        pthread_join(progress.painter, nullptr);
 }

@@ -22,7 +22,7 @@ static struct error *read_filter(const char *text, struct view_options *view)
     AUTO_FREE char *name = string_copy_part(text, length);
     TRY(key_find(name, &filter.key));
     vector_push(&view->filters, filter);
-    return NULL;
+    return nullptr;
 }
 
 struct error *parse_seconds(const char *name, const char *text, uint64_t *time)
@@ -30,7 +30,7 @@ struct error *parse_seconds(const char *name, const char *text, uint64_t *time)
     double seconds;
     TRY(parse_number(name, text, "s", 0, LONGEST_RUN_SECONDS, &seconds));
     *time = (uint64_t)(seconds * (double)SECOND);
-    return NULL;
+    return nullptr;
 }
 
 static struct error *read_time_filter(const char *text, struct view_options *view)
@@ -46,12 +46,12 @@ static struct error *read_time_filter(const char *text, struct view_options *vie
         TRY(parse_seconds("the end of --time-filter", colon + 1, &view->end_time));
     if (colon[1] && view->end_time <= view->begin_time)
         return error_new("--time-filter %s ends before it begins.", text);
-    return NULL;
+    return nullptr;
 }
 
 struct error *read_view_options(const struct command_line *line, struct view_options *view)
 {
-    *view = (struct view_options){0};
+    *view = (struct view_options){};
     int inline_mode = 0, stack_mode = STACKS_ALL, loop_mode = LOOPS_HIDDEN;
     TRY(option_choice(line, OPTION_INLINE_MODE, &inline_mode));
     TRY(option_choice(line, OPTION_CALL_STACK_MODE, &stack_mode));
@@ -62,7 +62,7 @@ struct error *read_view_options(const struct command_line *line, struct view_opt
     for_each_value (given, line, OPTION_FILTER)
         TRY(read_filter(given->value, view));
     const char *time_filter = option_value(line, OPTION_TIME_FILTER);
-    return time_filter ? read_time_filter(time_filter, view) : NULL;
+    return time_filter ? read_time_filter(time_filter, view) : nullptr;
 }
 
 void view_options_deinit(struct view_options *view)
@@ -82,19 +82,19 @@ void mention_view_notices(const struct view *view)
 
 struct error *destination_open(struct destination *destination, const char *path)
 {
-    *destination = (struct destination){0};
+    *destination = (struct destination){};
     FILE *file = stdout;
     if (path && !equal(path, "-")) {
         struct stat status;
         bool is_special = lstat(path, &status) == 0 && !S_ISREG(status.st_mode);
-        AUTO_FREE char *draft = is_special ? NULL : file_draft_path(path);
+        AUTO_FREE char *draft = is_special ? nullptr : file_draft_path(path);
         if (!(file = draft ? fopen(draft, "wxe") : fopen(path, "we")))
             return error_from_errno("cannot write %s", path);
         destination->path = string_copy(path);
         destination->draft = TAKE(draft);
     }
     destination->output = output_to(file);
-    return NULL;
+    return nullptr;
 }
 
 struct error *destination_close(struct destination *destination, struct error *error)

@@ -5,10 +5,10 @@
 #include "query/view.h"
 #include "report/output.h"
 
-MUST_CHECK struct error *read_view_options(const struct command_line *line,
-                                           struct view_options *view);
+[[nodiscard]] struct error *read_view_options(const struct command_line *line,
+                                              struct view_options *view);
 void view_options_deinit(struct view_options *view);
-MUST_CHECK struct error *parse_seconds(const char *name, const char *text, uint64_t *time);
+[[nodiscard]] struct error *parse_seconds(const char *name, const char *text, uint64_t *time);
 
 /*
  * Says so if the filters leave nothing, since an empty report looks like an idle program; and what
@@ -22,7 +22,7 @@ struct destination {
     char *path, *draft;
 };
 
-/* NULL or "-" is standard output. */
-MUST_CHECK struct error *destination_open(struct destination *destination, const char *path);
+/* null or "-" is standard output. */
+[[nodiscard]] struct error *destination_open(struct destination *destination, const char *path);
 /* Takes the error of the writing, if any, and gives back the first failure. */
-MUST_CHECK struct error *destination_close(struct destination *destination, struct error *error);
+[[nodiscard]] struct error *destination_close(struct destination *destination, struct error *error);

@@ -23,9 +23,8 @@ static void notify(const char *message)
     warn(line);
 }
 
-static void show_no_status(const struct collect_status *status)
+static void show_no_status(const struct collect_status *)
 {
-    (void)status;
 }
 
 struct error *rank_begin(const struct rank_place *place, struct collect_request *request)
@@ -43,7 +42,7 @@ struct error *rank_begin(const struct rank_place *place, struct collect_request 
     /* If a rank fails, the launcher may kill the one that would have told this at the end. */
     AUTO_FREE char *quoted = quoted_path(self.result);
     say("collecting the job into %s", quoted);
-    return NULL;
+    return nullptr;
 }
 
 /* This host's ranks have all ended, so the CPUs that the launcher kept for them are free. */
@@ -69,7 +68,7 @@ static void say_what_is_there(size_t present)
 
 static void finish(const struct command_line *line, const struct rank_duties *duties)
 {
-    AUTO_VECTOR u32_vector ranks = {0};
+    AUTO_VECTOR u32_vector ranks = {};
     if (!participant_leave(&self, &ranks))
         return;
     console_speak_for_job();

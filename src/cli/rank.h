@@ -15,7 +15,7 @@ struct rank_duties {
 };
 
 /* Claims the job's result for the request. */
-MUST_CHECK struct error *rank_begin(const struct rank_place *place,
-                                    struct collect_request *request);
-/* `duties` may be NULL. */
+[[nodiscard]] struct error *rank_begin(const struct rank_place *place,
+                                       struct collect_request *request);
+/* `duties` may be null. */
 void rank_end(const struct command_line *line, bool has_run, const struct rank_duties *duties);

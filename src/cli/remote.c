@@ -22,7 +22,7 @@ static bool is_for_target(enum option_id id)
  */
 static string_vector arguments_for_target(const struct command_line *line)
 {
-    string_vector words = {0};
+    string_vector words = {};
     vector_push(&words, string_copy(line->operand));
     vector_push(&words, string_copy("--quiet"));
     vector_for (given, &line->given) {
@@ -58,27 +58,27 @@ static struct error *pack_tables(struct table_pack *pack, const struct command_l
         CLEANUP(mapped_file_deinit) struct mapped_file file;
         TRY(mapped_file_init(&file, given));
         buffer_append(&pack->contents, file.bytes.data, file.bytes.size);
-        return NULL;
+        return nullptr;
     }
     pack->wants_only_debug_frames = true;
     vector_for (folder, &plan->folders)
         if (folder->kinds & (SEARCH_BINARIES | SEARCH_SYMBOLS))
             error_destroy(table_pack_add(pack, folder->path));
-    const char *program = line->program ? *line->program : NULL;
+    const char *program = line->program ? *line->program : nullptr;
     if (program && !is_folder(program))
         error_destroy(table_pack_add(pack, program));
     if (program && !is_folder(path_name(program)))
         error_destroy(table_pack_add(pack, path_name(program)));
     pack->contents.count = pack->identities.values.count ? pack->contents.count : 0;
-    return NULL;
+    return nullptr;
 }
 
 static struct error *collect_there(const struct command_line *line, struct remote_request *remote,
                                    struct collect_request *request, struct collect_outcome *outcome)
 {
-    CLEANUP(search_plan_deinit) struct search_plan plan = {0};
+    CLEANUP(search_plan_deinit) struct search_plan plan = {};
     plan_search_for_new(&plan, line, request->result_pattern);
-    CLEANUP(table_pack_deinit) struct table_pack pack = {0};
+    CLEANUP(table_pack_deinit) struct table_pack pack = {};
     TRY(pack_tables(&pack, line, &plan));
     CLEANUP(string_vector_deinit) string_vector arguments = arguments_for_target(line);
     remote->install_folder = option_value(line, OPTION_TARGET_INSTALL_DIR);
@@ -87,7 +87,7 @@ static struct error *collect_there(const struct command_line *line, struct remot
     remote->unwind_tables = buffer_bytes(&pack.contents);
     remote->host_has = host_has;
     remote->context = &plan;
-    request->arguments = line->program && *line->program ? line->program : NULL;
+    request->arguments = line->program && *line->program ? line->program : nullptr;
     request->is_system_wide = option_is_on(line, OPTION_ANALYZE_SYSTEM);
     say_how_to_end(request);
     return collect_over_ssh(remote, request, outcome);
@@ -97,7 +97,7 @@ bool run_remote_collection(const struct command_line *line, struct collect_outco
 {
     *outcome = (struct collect_outcome){.exit_status = EXIT_FAILED};
     struct collect_request request;
-    struct remote_request remote = {0};
+    struct remote_request remote = {};
     struct error *error =
         read_collect_settings(line, &request)
             ?: ssh_address_init(&remote.address, option_value(line, OPTION_TARGET_SYSTEM));

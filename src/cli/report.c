@@ -25,10 +25,10 @@ struct report_command {
 
 static struct error *read_type(const char *name, const struct report_type **type)
 {
-    AUTO_BUFFER struct buffer choices = {0};
+    AUTO_BUFFER struct buffer choices = {};
     for (*type = report_types; *type < report_types + report_type_count; ++*type) {
         if (!name || same_word(name, (*type)->name))
-            return NULL;
+            return nullptr;
         buffer_format(&choices, "%s%s", choices.count ? ", " : "", (*type)->name);
     }
     return error_new("unknown report type '%s'.\nThe types are: %s", name,
@@ -47,7 +47,7 @@ static struct error *read_keys(const char *list, struct key_list *keys)
         if (!is_known)
             keys->items[keys->count++] = key;
     }
-    return NULL;
+    return nullptr;
 }
 
 static struct error *read_knob(const char *setting, struct report_command *command)
@@ -57,20 +57,20 @@ static struct error *read_knob(const char *setting, struct report_command *comma
         int choice;
         TRY(parse_choice("show-issues", value, "true|false", &choice));
         command->request.hides_shortfalls = choice;
-        return NULL;
+        return nullptr;
     }
     if ((value = setting_value(setting, "bin-count"))) {
         double count;
         TRY(parse_number("bin-count", value, "", 1, MOST_BINS, &count));
         command->request.bin_count = (uint32_t)count;
-        return NULL;
+        return nullptr;
     }
     if ((value = setting_value(setting, "start")))
         return parse_seconds("start", value, &command->view_options.begin_time);
     if ((value = setting_value(setting, "end")))
         return parse_seconds("end", value, &command->view_options.end_time);
     if ((value = setting_value(setting, "group-by") ?: setting_value(setting, "column-by")))
-        return same_word(value, "CPUTime") ? NULL : read_keys(value, &command->request.keys);
+        return same_word(value, "CPUTime") ? nullptr : read_keys(value, &command->request.keys);
     return error_new("unknown report knob '%s'.\nThe knobs are: %s", setting,
                      options[OPTION_REPORT_KNOB].description);
 }
@@ -97,7 +97,7 @@ static struct error *read_arrangement(const struct command_line *line,
     TRY(option_choice(line, OPTION_SHOW_AS, &show_as));
     arrangement->limit = (size_t)limit;
     arrangement->show_as = show_as;
-    return NULL;
+    return nullptr;
 }
 
 static struct error *read_results(const struct command_line *line, struct report_command *command)
@@ -118,7 +118,7 @@ static struct error *read_results(const struct command_line *line, struct report
     if (count < 2 && command->slowdown_limit >= 0)
         return error_new("--fail-if-slower needs two results.\n"
                          "Use: dwell report hotspots -r BEFORE -r AFTER --fail-if-slower PERCENT");
-    return NULL;
+    return nullptr;
 }
 
 static struct error *read_source_object(const struct command_line *line,
@@ -127,7 +127,7 @@ static struct error *read_source_object(const struct command_line *line,
     struct report_request *request = &command->request;
     struct wanted_function *wanted = &request->source_object;
     if (!option_value(line, OPTION_SOURCE_OBJECT))
-        return NULL;
+        return nullptr;
     for_each_value (given, line, OPTION_SOURCE_OBJECT) {
         const char *name = setting_value(given->value, "function");
         const char *module = setting_value(given->value, "module");
@@ -141,7 +141,7 @@ static struct error *read_source_object(const struct command_line *line,
         return error_new("--source-object needs a function.\nAdd: --source-object function=NAME");
     if (command->type->build == build_hw_events) {
         narrow_to_source_object(request, &command->view_options);
-        return NULL;
+        return nullptr;
     }
     if (command->type->build != build_hotspots || request->view_count > 1)
         return error_new("--source-object is for the hotspots report of one result.\n"
@@ -153,7 +153,7 @@ static struct error *read_source_object(const struct command_line *line,
             "--source-object shows source lines, or assembly with --group-by address.\n"
             "To narrow it by another key, use --filter.");
     request->search_plan = &command->results[0].plan;
-    return NULL;
+    return nullptr;
 }
 
 static struct error *read_command(const struct command_line *line, struct report_command *command)
@@ -223,11 +223,11 @@ static struct error *check_comparable(const struct view *view, const struct view
                        : end->how <= PROGRAM_KILLED && end->code &&
                                (end->how != other_end->how || end->code != other_end->code)
                            ? "is of a run that failed"
-                           : NULL;
+                           : nullptr;
     return flaw
                ? error_new("--fail-if-slower cannot judge: %s %s.\nSee: dwell report summary -r %s",
                            profile->result, flaw, profile->result)
-               : NULL;
+               : nullptr;
 }
 
 static int judge_slowdown(const struct report_command *command)
@@ -274,8 +274,8 @@ int command_report(const struct command_line *line)
 {
     if (list_keys_if_asked(line))
         return 0;
-    CLEANUP(report_command_deinit)
-    struct report_command command = {.width = -1, .slowdown_limit = -1};
+    CLEANUP(report_command_deinit) struct report_command command = {.width = -1,
+                                                                    .slowdown_limit = -1};
     struct error *error = read_command(line, &command);
     if (error)
         return fail(error, EXIT_USAGE);

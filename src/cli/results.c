@@ -13,13 +13,13 @@
 
 static struct error *add_named_folders(struct search_plan *plan, const struct command_line *line)
 {
-    struct error *first = NULL;
+    struct error *first = nullptr;
     vector_for (given, &line->given) {
         if (given->id != OPTION_SEARCH_DIR && given->id != OPTION_SOURCE_SEARCH_DIR)
             continue;
         struct error *error = search_plan_add(
             plan, given->value, given->id == OPTION_SEARCH_DIR ? SEARCH_ALL : SEARCH_SOURCES);
-        error_destroy(first ? error : NULL);
+        error_destroy(first ? error : nullptr);
         first = first ?: error;
     }
     return first;
@@ -27,7 +27,7 @@ static struct error *add_named_folders(struct search_plan *plan, const struct co
 
 void mention_missing_folders(const struct command_line *line)
 {
-    CLEANUP(search_plan_deinit) struct search_plan plan = {0};
+    CLEANUP(search_plan_deinit) struct search_plan plan = {};
     struct error *error = add_named_folders(&plan, line);
     if (error)
         fail(error, 0);
@@ -35,7 +35,7 @@ void mention_missing_folders(const struct command_line *line)
 
 void remember_named_folders(const struct command_line *line, const char *result)
 {
-    CLEANUP(search_plan_deinit) struct search_plan plan = {0};
+    CLEANUP(search_plan_deinit) struct search_plan plan = {};
     error_destroy(add_named_folders(&plan, line));
     if (plan.folders.count)
         remember_search_folders(&plan, result);
@@ -48,7 +48,7 @@ struct error *check_one_result(const struct command_line *line)
         count++;
     if (count > 1)
         return error_new("%s takes one result.\nRun it once for each.", actions[line->action].name);
-    return NULL;
+    return nullptr;
 }
 
 void apply_settings(struct settings *settings, struct search_plan *plan)
@@ -64,7 +64,7 @@ struct error *gather_result_files(struct members *members, const char *result)
     vector_for (part, &members->left_out)
         say("left out %s/%s: it is a link or a device.\nTo include it, put a copy in its place.",
             result, *part);
-    return NULL;
+    return nullptr;
 }
 
 static struct error *copy_if_needed(struct working_copy *copy, const char *path,
@@ -73,9 +73,9 @@ static struct error *copy_if_needed(struct working_copy *copy, const char *path,
     if (!is_folder(path))
         return working_copy_of_archive(copy, path);
     if (opening != OPEN_TO_ARCHIVE || access(path, W_OK) == 0)
-        return NULL;
+        return nullptr;
     /* The archive needs the names, and they cannot be stored where the result is. */
-    CLEANUP(members_deinit) struct members members = {0};
+    CLEANUP(members_deinit) struct members members = {};
     TRY(gather_result_files(&members, path));
     return working_copy_of_members(copy, path, &members);
 }
@@ -98,7 +98,7 @@ struct error *plan_search(struct search_plan *plan, const struct command_line *l
     settings_init_beside(&settings, path);
     apply_settings(&settings, plan);
     search_carried_sources(plan, path);
-    return NULL;
+    return nullptr;
 }
 
 void plan_search_for_new(struct search_plan *plan, const struct command_line *line,
@@ -136,7 +136,7 @@ static struct error *keep_names(const char *path, enum opening opening, struct e
         say("%s\nThe names are not stored, so they will be looked up at each reading.",
             unsaved->message);
     error_destroy(unsaved);
-    return NULL;
+    return nullptr;
 }
 
 static struct error *open_found(struct opened_result *result, const struct command_line *line,
@@ -174,8 +174,8 @@ struct error *opened_result_init(struct opened_result *result, const struct comm
 {
     *result = (struct opened_result){.plan.may_download = option_is_on(line, OPTION_DEBUGINFOD)};
     const char *project =
-        opening >= OPEN_TO_ARCHIVE ? NULL : option_value(line, OPTION_USER_DATA_DIR);
-    AUTO_FREE char *path = NULL;
+        opening >= OPEN_TO_ARCHIVE ? nullptr : option_value(line, OPTION_USER_DATA_DIR);
+    AUTO_FREE char *path = nullptr;
     TRY(result_find(project ?: ".", name, &path));
     TRY(copy_if_needed(&result->copy, path, opening));
     return working_copy_reword(&result->copy, open_found(result, line, path, opening));

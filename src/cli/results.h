@@ -29,23 +29,23 @@ void mention_missing_folders(const struct command_line *line);
 /* For a new result that is not finalized at once. */
 void remember_named_folders(const struct command_line *line, const char *result);
 
-MUST_CHECK struct error *check_one_result(const struct command_line *line);
+[[nodiscard]] struct error *check_one_result(const struct command_line *line);
 
 /* Adds the folders that apply to the result: those named, remembered, and in the settings. */
-MUST_CHECK struct error *plan_search(struct search_plan *plan, const struct command_line *line,
-                                     const char *path);
+[[nodiscard]] struct error *plan_search(struct search_plan *plan, const struct command_line *line,
+                                        const char *path);
 /* The same, before there is a result. Missing folders have been mentioned. */
 void plan_search_for_new(struct search_plan *plan, const struct command_line *line,
                          const char *pattern);
 /* Adds the project's search folders, and tells of any problem in its settings. */
 void apply_settings(struct settings *settings, struct search_plan *plan);
 /* As members_add_result, and tells of what is left out. */
-MUST_CHECK struct error *gather_result_files(struct members *members, const char *result);
+[[nodiscard]] struct error *gather_result_files(struct members *members, const char *result);
 
-/* `name` is a result or an archive, as the user gave it, or NULL for the newest result. */
-MUST_CHECK struct error *opened_result_init(struct opened_result *result,
-                                            const struct command_line *line, const char *name,
-                                            enum opening opening);
+/* `name` is a result or an archive, as the user gave it, or null for the newest result. */
+[[nodiscard]] struct error *opened_result_init(struct opened_result *result,
+                                               const struct command_line *line, const char *name,
+                                               enum opening opening);
 void opened_result_deinit(struct opened_result *result);
 
 /* One line on standard error if the figures are not those of a whole run. */

@@ -3,5 +3,5 @@
 
 #include "collect/request.h"
 
-/* NULL removes it. */
+/* null removes it. */
 void show_status_line(const struct collect_status *status);

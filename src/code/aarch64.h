@@ -5,6 +5,6 @@
 
 void aarch64_append(struct instructions *list, uint64_t address, struct bytes code);
 
-MUST_CHECK struct error *aarch64_load_disassembler(void);
+[[nodiscard]] struct error *aarch64_load_disassembler(void);
 void aarch64_write(struct buffer *out, const struct instruction *instruction);
 enum operation aarch64_classify(const struct instruction *instruction);

@@ -7,17 +7,17 @@
 #include "code/disassembler.h"
 
 static struct {
-    __typeof__(&cs_open) open;
-    __typeof__(&cs_disasm) disasm;
-    __typeof__(&cs_free) free;
-    __typeof__(&cs_close) close;
+    typeof(&cs_open) open;
+    typeof(&cs_disasm) disasm;
+    typeof(&cs_free) free;
+    typeof(&cs_close) close;
     char *failure;
 } capstone;
 
 static void load(void)
 {
     void *library = dlopen(CAPSTONE_LIBRARY, RTLD_NOW);
-#define LOOK_UP(name) (capstone.name = (__typeof__(capstone.name))dlsym(library, "cs_" #name))
+#define LOOK_UP(name) (capstone.name = (typeof(capstone.name))dlsym(library, "cs_" #name))
     if (!(library && LOOK_UP(open) && LOOK_UP(disasm) && LOOK_UP(free) && LOOK_UP(close)))
         capstone.failure = string_copy(dlerror());
 }
@@ -33,7 +33,7 @@ struct error *aarch64_load_disassembler(void)
 void aarch64_write(struct buffer *out, const struct instruction *instruction)
 {
     csh handle = 0;
-    cs_insn *decoded = NULL;
+    cs_insn *decoded = nullptr;
     if (capstone.open(CS_ARCH_ARM64, CS_MODE_LITTLE_ENDIAN, &handle) == CS_ERR_OK &&
         capstone.disasm(handle, instruction->bytes.data, instruction->bytes.size,
                         instruction->address, 1, &decoded)) {

@@ -5,13 +5,13 @@
 #include "base/text.h"
 #include "code/instructions.h"
 
-/* `failure` is the loader's message, or NULL. */
+/* `failure` is the loader's message, or null. */
 static inline struct error *disassembler_error(const char *library, const char *failure)
 {
     return failure ? error_new("cannot load the disassembler: %s\n"
                                "Keep %s beside dwell, as it is in build/.",
                                failure, library)
-                   : NULL;
+                   : nullptr;
 }
 
 static inline void write_unknown(struct buffer *out, const struct instruction *instruction)

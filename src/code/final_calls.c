@@ -13,7 +13,7 @@ static bool may_return(const struct instructions *list, const struct code_piece 
 void find_final_targets(const struct architecture *architecture, const struct module_code *code,
                         struct map *targets)
 {
-    AUTO_VECTOR struct instructions list = {0};
+    AUTO_VECTOR struct instructions list = {};
     vector_for (piece, &code->pieces) {
         list.count = 0;
         instructions_add_piece(&list, architecture, piece);

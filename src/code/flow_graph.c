@@ -22,7 +22,7 @@ void flow_graph_walk(struct flow_graph *graph, uint32_t root)
     struct step {
         uint32_t block, edge;
     };
-    AUTO_VECTOR VECTOR(struct step) path = {0};
+    AUTO_VECTOR VECTOR(struct step) path = {};
     struct block *blocks = graph->blocks.items;
     uint32_t finished = (uint32_t)graph->walked.count;
     for (uint32_t next = root;;) {

@@ -11,7 +11,7 @@ const struct architecture *architecture_of(const struct module_code *code)
                                                x86_64_write, x86_64_classify};
     static const struct architecture aarch64 = {aarch64_append, aarch64_load_disassembler,
                                                 aarch64_write, aarch64_classify};
-    return code->machine == EM_X86_64 ? &x86_64 : code->machine == EM_AARCH64 ? &aarch64 : NULL;
+    return code->machine == EM_X86_64 ? &x86_64 : code->machine == EM_AARCH64 ? &aarch64 : nullptr;
 }
 
 void instructions_add_piece(struct instructions *list, const struct architecture *architecture,

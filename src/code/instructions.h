@@ -48,7 +48,7 @@ struct architecture {
     enum operation (*classify)(const struct instruction *instruction);
 };
 
-/* NULL if the module's code is of a kind that cannot be read. */
+/* null if the module's code is of a kind that cannot be read. */
 const struct architecture *architecture_of(const struct module_code *code);
 
 /* Pieces must be added in order of address. */

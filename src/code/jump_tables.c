@@ -16,7 +16,7 @@ struct connector {
 static void find_jumps(struct connector *work)
 {
     struct flow_graph *graph = work->graph;
-    CLEANUP(map_deinit) struct map hub_by_table = {0};
+    CLEANUP(map_deinit) struct map hub_by_table = {};
     for (uint32_t i = 0; i < graph->blocks.count; i++) {
         const struct instruction *last = block_last(graph, i);
         if (last->flow != FLOW_TABLE_JUMP)
@@ -77,7 +77,7 @@ static const struct table_jump *jump_for(const struct connector *work, uint32_t 
         runs_before(work, nearest->guard, join) ||
         heads_loop(work->graph, &work->graph->blocks.items[join]))
         return nearest;
-    const struct table_jump *latest = NULL;
+    const struct table_jump *latest = nullptr;
     vector_for (jump, &work->jumps)
         if (runs_before(work, jump->guard, join) &&
             (!latest || runs_before(work, latest->guard, jump->guard)))

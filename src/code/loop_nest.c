@@ -74,7 +74,7 @@ void loop_nest_init(struct loop_nest *nest, const struct flow_graph *graph)
         first_in[i] = graph->blocks.items[i].first_in;
     for (size_t i = 0; i < graph->edges.count; i++)
         next_in[i] = graph->edges.items[i].next_in;
-    struct search search = {graph, nest, merged_into, first_in, next_in, {0}};
+    struct search search = {graph, nest, merged_into, first_in, next_in, {}};
     for (size_t i = graph->walked.count; i--;)
         gather_loop(&search, graph->walked.items[i]);
     vector_deinit(&search.body);
@@ -94,5 +94,5 @@ void loop_nest_deinit(struct loop_nest *nest)
 {
     vector_deinit(&nest->loops);
     free(nest->loop_of_block);
-    nest->loop_of_block = NULL;
+    nest->loop_of_block = nullptr;
 }

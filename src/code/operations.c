@@ -19,7 +19,7 @@ void sampled_operations(const struct architecture *architecture, const struct fl
 {
     const struct block *own = &graph->blocks.items[block];
     uint8_t *each = vector_extend(operations, own->count);
-    size_t counts[OPERATION_COUNT] = {0};
+    size_t counts[OPERATION_COUNT] = {};
     for (size_t i = 0; i < own->count; i++)
         counts[each[i] = architecture->classify(&graph->instructions.items[own->first + i])]++;
     /*

@@ -12,7 +12,7 @@
     X(FormatterInit) X(FormatterSetProperty) X(FormatterFormatInstruction) X(MnemonicGetString)
 
 static struct {
-#define DECLARE(name) __typeof__(&Zydis##name) name;
+#define DECLARE(name) typeof(&Zydis##name) name;
     ZYDIS_FUNCTIONS(DECLARE)
     ZydisDecoder decoder;
     ZydisFormatter formatter;
@@ -29,7 +29,7 @@ static void load(void)
         {ZYDIS_FORMATTER_PROP_IMM_PADDING, ZYDIS_PADDING_DISABLED},
     };
     void *library = dlopen(ZYDIS_LIBRARY, RTLD_NOW);
-#define LOOK_UP(name) &&(zydis.name = (__typeof__(zydis.name))dlsym(library, "Zydis" #name))
+#define LOOK_UP(name) &&(zydis.name = (typeof(zydis.name))dlsym(library, "Zydis" #name))
     if (!(library ZYDIS_FUNCTIONS(LOOK_UP))) {
         zydis.failure = string_copy(dlerror());
         return;
@@ -67,7 +67,7 @@ void x86_64_write(struct buffer *out, const struct instruction *instruction)
     if (decode(instruction, &decoded) &&
         ZYAN_SUCCESS(zydis.FormatterFormatInstruction(
             &zydis.formatter, &decoded.whole, decoded.operands, decoded.whole.operand_count_visible,
-            text, sizeof text, instruction->address, NULL))) {
+            text, sizeof text, instruction->address, nullptr))) {
         buffer_text(out, text);
         return;
     }

@@ -9,7 +9,7 @@ struct mapping {
     uint64_t runtime_start, runtime_end;
     uint64_t bias; /* a runtime address minus this is the address in the module */
     struct module *module;
-    /* The file that anonymous memory has covered, and that it may be a copy of; or NULL. */
+    /* The file that anonymous memory has covered, and that it may be a copy of; or null. */
     struct module *replaced;
     uint64_t replaced_bias;
 };
@@ -28,12 +28,12 @@ static inline bool mapping_holds(const struct mapping *mapping, uint64_t runtime
     return runtime_address >= mapping->runtime_start && runtime_address < mapping->runtime_end;
 }
 
-/* NULL if no code is mapped there. */
+/* null if no code is mapped there. */
 static inline const struct mapping *address_space_find(const struct address_space *space,
                                                        uint64_t runtime_address)
 {
     size_t before = vector_count_up_to(space, runtime_start, runtime_address);
     return before && mapping_holds(&space->items[before - 1], runtime_address)
                ? &space->items[before - 1]
-               : NULL;
+               : nullptr;
 }

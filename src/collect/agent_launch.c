@@ -30,12 +30,12 @@ struct error *agent_check_target(const struct collect_request *request)
                          "out sampling-mode=sw.");
     const char *name = request->arguments[0];
     bool is_elsewhere = request->working_folder && strchr(name, '/') && access(name, F_OK) != 0;
-    AUTO_FREE char *path = is_elsewhere ? path_within(request->working_folder, name) : NULL;
+    AUTO_FREE char *path = is_elsewhere ? path_within(request->working_folder, name) : nullptr;
     switch (program_kind_of(path ?: name, program_search_path())) {
     case PROGRAM_STATIC:
         /* The loader has no loader of its own, yet it preloads. */
         if (starts_with(path_name(name), "ld-linux"))
-            return NULL;
+            return nullptr;
         return cannot_enter(name, "statically linked",
                             "Link it dynamically (Go: -ldflags=-linkmode=external), or sample it "
                             "with perf events.");
@@ -46,11 +46,11 @@ struct error *agent_check_target(const struct collect_request *request)
         return cannot_enter(name, "32-bit, or for another processor",
                             "Build it for " UNWIND_MACHINE_NAME ", or sample it with perf events.");
     default:
-        return NULL;
+        return nullptr;
     }
 }
 
-/* NULL if it is missing. */
+/* null if it is missing. */
 static char *find_library(const char *folder, const char *name)
 {
     static const char *const places[] = {".", "../lib/dwell"};
@@ -60,7 +60,7 @@ static char *find_library(const char *folder, const char *name)
         if (access(place, R_OK) == 0)
             return TAKE(place);
     }
-    return NULL;
+    return nullptr;
 }
 
 static char *extended(const char *variable, const char *item)
@@ -72,10 +72,11 @@ static char *extended(const char *variable, const char *item)
 struct error *agent_environment(const char *address, uint32_t duties, string_vector *environment,
                                 int *held)
 {
-    AUTO_FREE char *program = realpath("/proc/self/exe", NULL);
+    AUTO_FREE char *program = realpath("/proc/self/exe", nullptr);
     AUTO_FREE char *folder = path_folder(program ?: "");
-    AUTO_FREE char *path = (duties & ~DUTY_SAMPLE ? NULL : find_library(folder, LIGHT_AGENT_FILE))
-                               ?: find_library(folder, AGENT_FILE);
+    AUTO_FREE char *path =
+        (duties & ~DUTY_SAMPLE ? nullptr : find_library(folder, LIGHT_AGENT_FILE))
+            ?: find_library(folder, AGENT_FILE);
     if (!path)
         return error_new("this needs " AGENT_FILE ", which is missing.\n"
                          "Copy it from Dwell's build or installation into %s",
@@ -95,5 +96,5 @@ struct error *agent_environment(const char *address, uint32_t duties, string_vec
     AUTO_FREE char *marks = find_library(folder, MARKS_FILE);
     for (size_t i = 0; marks && i < COUNT_OF(marks_variables); i++)
         vector_push(environment, string_format("%s=%s", marks_variables[i], marks));
-    return NULL;
+    return nullptr;
 }

@@ -60,7 +60,7 @@ static void *answer_doorbell(void *context)
         if (atomic_exchange(&link->wire->doorbell, 0))
             eventfd_write(link->bell, 1);
     }
-    return NULL;
+    return nullptr;
 }
 
 /* Whatever led to a message numbered below `limit` is in its slot before this looks. */
@@ -181,7 +181,7 @@ void agent_link_begin(struct agent_link *link)
                                               .lost_samples = &pipeline->progress.lost_samples};
     }
     /* Without it, the session still comes by several times a second. */
-    link->has_doorman = pthread_create(&link->doorman, NULL, answer_doorbell, link) == 0;
+    link->has_doorman = pthread_create(&link->doorman, nullptr, answer_doorbell, link) == 0;
 }
 
 void agent_link_set_paused(struct agent_link *link, bool is_paused)
@@ -215,7 +215,7 @@ void agent_link_destroy(struct agent_link *link)
     if (link->wire) {
         agent_link_stop(link);
         if (link->has_doorman)
-            pthread_join(link->doorman, NULL);
+            pthread_join(link->doorman, nullptr);
         shmdt(link->wire);
     }
     close_at(&link->agent_file);
@@ -237,16 +237,16 @@ uint64_t scheduler_tick(void)
 /* Linux lets processes attach to a removed segment for as long as one holds it. */
 static struct wire *attach_and_remove(int segment)
 {
-    void *place = shmat(segment, NULL, 0);
-    shmctl(segment, IPC_RMID, NULL);
-    return (intptr_t)place == -1 ? NULL : place;
+    void *place = shmat(segment, nullptr, 0);
+    shmctl(segment, IPC_RMID, nullptr);
+    return (intptr_t)place == -1 ? nullptr : place;
 }
 
 static struct error *open_wire(struct agent_link *link, const struct collect_request *request)
 {
     int segment = shmget(IPC_PRIVATE, sizeof(struct wire), IPC_CREAT | SHM_NORESERVE | 0600);
     struct wire *wire = link->decoder.wire = link->wire =
-        segment < 0 ? NULL : attach_and_remove(segment);
+        segment < 0 ? nullptr : attach_and_remove(segment);
     if (!wire)
         return error_advise(error_from_errno("cannot share memory with the program"),
                             "The agent needs a System V segment of %zu MB. Check the "
@@ -283,5 +283,5 @@ struct error *agent_link_create(struct source *source, const struct collect_requ
     }
     source->agent = link;
     source->bell = link->bell;
-    return NULL;
+    return nullptr;
 }

@@ -4,8 +4,8 @@
 #include "collect/source.h"
 
 /* Sets the source's `agent` and `bell`, and adds to its environment. `duties` are agent_duty. */
-MUST_CHECK struct error *agent_link_create(struct source *source,
-                                           const struct collect_request *request, uint32_t duties);
+[[nodiscard]] struct error *
+agent_link_create(struct source *source, const struct collect_request *request, uint32_t duties);
 void agent_link_destroy(struct agent_link *link);
 
 /* The pipeline is ready. */

@@ -169,14 +169,14 @@ static void take_last_look(struct agent_decoder *decoder, const struct process *
             blocked_time_ask_scheduler(&pipeline->blocked, *thread);
 }
 
-/* NULL for a message that has come after its program has gone. */
+/* null for a message that has come after its program has gone. */
 static struct thread *thread_of(struct agent_decoder *decoder, const struct wire_message *head)
 {
     struct task_table *tasks = &decoder->pipeline->tasks;
     if (decoder->duties & DUTY_SAMPLE)
         return decode_sender(decoder, head);
     struct thread *thread = tasks_find(tasks, head->task.tid);
-    return thread && thread->process->start_time <= tasks->now ? thread : NULL;
+    return thread && thread->process->start_time <= tasks->now ? thread : nullptr;
 }
 
 void agent_decode(struct agent_decoder *decoder, struct agent_message *message)

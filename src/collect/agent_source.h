@@ -4,5 +4,5 @@
 #include "collect/source.h"
 
 /* Only for a program that is started here. If the agent cannot enter it, the error says why. */
-MUST_CHECK struct error *agent_source_create(const struct collect_request *request,
-                                             struct source **source);
+[[nodiscard]] struct error *agent_source_create(const struct collect_request *request,
+                                                struct source **out);

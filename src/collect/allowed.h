@@ -4,5 +4,5 @@
 #include "collect/collect.h"
 
 /* As collect, but where the whole machine is refused it makes do with the target. */
-MUST_CHECK struct error *collect_what_is_allowed(struct collect_request *request,
-                                                 struct collect_outcome *outcome);
+[[nodiscard]] struct error *collect_what_is_allowed(struct collect_request *request,
+                                                    struct collect_outcome *outcome);

@@ -25,14 +25,14 @@ static double bytes_per_count(const char *pmu, const char *event)
 {
     AUTO_FREE char *scale = pmu_read(pmu, "events/%s.scale", event);
     AUTO_FREE char *unit = pmu_read(pmu, "events/%s.unit", event);
-    return scale && unit && equal(unit, "MiB") ? strtod(scale, NULL) * MIB : CACHE_LINE;
+    return scale && unit && equal(unit, "MiB") ? strtod(scale, nullptr) * MIB : CACHE_LINE;
 }
 
 /* The kernel names one CPU of each socket, or of each part of one, to read it from. */
 static struct error *open_counters(struct bandwidth *bandwidth, const char *pmu, const char *event,
                                    bool is_of_writes)
 {
-    struct perf_event_attr attributes = {0};
+    struct perf_event_attr attributes = {};
     TRY(pmu_encode(pmu, event, &attributes));
     cpu_set_t cpus;
     pmu_cpus(pmu, &cpus);
@@ -48,10 +48,10 @@ static struct error *open_counters(struct bandwidth *bandwidth, const char *pmu,
         AUTO_FREE char *socket =
             sysfs_read("devices/system/cpu/cpu%d/topology/physical_package_id", cpu);
         vector_push(&bandwidth->counters,
-                    {descriptor, socket ? (uint16_t)strtoul(socket, NULL, 10) : 0, is_of_writes,
+                    {descriptor, socket ? (uint16_t)strtoul(socket, nullptr, 10) : 0, is_of_writes,
                      .bytes_per_count = bytes_per_count(pmu, event)});
     }
-    return NULL;
+    return nullptr;
 }
 
 static struct error *open_matching(struct bandwidth *bandwidth, const char *pmu,
@@ -63,7 +63,7 @@ static struct error *open_matching(struct bandwidth *bandwidth, const char *pmu,
     vector_for (event, &events)
         if (fnmatch(pattern, *event, FNM_EXTMATCH) == 0)
             TRY(open_counters(bandwidth, pmu, *event, is_of_writes));
-    return NULL;
+    return nullptr;
 }
 
 static struct error *open_all(struct bandwidth *bandwidth)
@@ -78,14 +78,14 @@ static struct error *open_all(struct bandwidth *bandwidth)
         }
     }
     return bandwidth->counters.count
-               ? NULL
+               ? nullptr
                : error_new("the kernel shows no counters of the memory controllers here. Virtual "
                            "machines have none; AMD's need Zen 4 and the amd_uncore module.");
 }
 
 struct error *bandwidth_init(struct bandwidth *bandwidth)
 {
-    *bandwidth = (struct bandwidth){0};
+    *bandwidth = (struct bandwidth){};
     struct error *error = open_all(bandwidth);
     if (error) /* a part of the controllers would give a figure that is too low */
         bandwidth_deinit(bandwidth);
@@ -101,7 +101,7 @@ void bandwidth_deinit(struct bandwidth *bandwidth)
 
 void bandwidth_read(struct bandwidth *bandwidth, struct recorder *recorder, uint64_t time)
 {
-    AUTO_VECTOR VECTOR(struct traffic_row) sockets = {0};
+    AUTO_VECTOR VECTOR(struct traffic_row) sockets = {};
     vector_for (counter, &bandwidth->counters) {
         uint64_t count;
         if (read(counter->descriptor, &count, sizeof count) != sizeof count)

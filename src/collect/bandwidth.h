@@ -17,7 +17,7 @@ struct bandwidth {
     uint64_t last_time;
 };
 
-MUST_CHECK struct error *bandwidth_init(struct bandwidth *bandwidth);
+[[nodiscard]] struct error *bandwidth_init(struct bandwidth *bandwidth);
 void bandwidth_deinit(struct bandwidth *bandwidth);
 /* Records what has moved since the last call; or, with no recorder, passes over it. */
 void bandwidth_read(struct bandwidth *bandwidth, struct recorder *recorder, uint64_t time);

@@ -32,7 +32,7 @@ void blocked_time_switch(struct blocked_time *blocked, struct thread *thread, ui
     if (counts && waits->last_switch == SWITCH_TO_WAIT)
         vector_push(
             &waits->blocked,
-            {begin, time, .glimpse = glimpse && glimpse->time < time ? TAKE(glimpse) : NULL});
+            {begin, time, .glimpse = glimpse && glimpse->time < time ? TAKE(glimpse) : nullptr});
     glimpse_destroy(glimpse);
     waits->is_unsettled = true;
     waits->last_switch = kind;
@@ -135,12 +135,12 @@ void blocked_time_ask_scheduler(const struct blocked_time *blocked, struct threa
 {
     AUTO_FREE char *text =
         blocked->has_switches || thread->has_ended
-            ? NULL
+            ? nullptr
             : file_read_text("/proc/%u/task/%u/schedstat", thread->process->pid, thread->tid);
-    const char *second = text ? strchr(text, ' ') : NULL;
+    const char *second = text ? strchr(text, ' ') : nullptr;
     if (!second)
         return;
-    thread->waits.preempted_time = strtoull(second, NULL, 10);
+    thread->waits.preempted_time = strtoull(second, nullptr, 10);
     thread->waits.is_unsettled = true;
     if (blocked->log->is_paused)
         thread->waits.recorded_preempted_time = thread->waits.preempted_time;
@@ -157,7 +157,7 @@ static void record_span(struct wait_log *log, struct thread *thread,
                           span->leaving ? stack_tree_restore(log->tree, &span->leaving->stack)
                           : glimpse     ? stack_tree_restore(log->tree, &glimpse->stack)
                                         : NONE);
-    struct thread *waker = span->waking ? tasks_find(log->tasks, span->waking->waker_tid) : NULL;
+    struct thread *waker = span->waking ? tasks_find(log->tasks, span->waking->waker_tid) : nullptr;
     if (waker) {
         row.waker = tasks_record_id(log->tasks, waker);
         row.waker_node = stack_tree_restore(log->tree, &span->waking->stack);
@@ -188,7 +188,7 @@ static double weight_of(const struct blocked_span *span, enum evidence evidence,
         return 0;
     if (evidence == EVIDENCE_TRACED)
         return span->leaving ? (double)(span->end - span->begin) : 0;
-    return evidence == EVIDENCE_GLIMPSED ? span->glimpse != NULL : is_last;
+    return evidence == EVIDENCE_GLIMPSED ? span->glimpse != nullptr : is_last;
 }
 
 /*
@@ -199,7 +199,7 @@ static void record_spans(struct wait_log *log, struct thread *thread,
                          const struct blocked_span *first, const struct blocked_span *end)
 {
     uint64_t time = 0, count = 0;
-    const struct blocked_span *last = NULL;
+    const struct blocked_span *last = nullptr;
     enum evidence evidence = EVIDENCE_NONE;
     for (const struct blocked_span *span = first; span < end; span++) {
         if (!is_short(span)) {

@@ -116,7 +116,7 @@ static void follow(struct collection *collection)
             next_status = now + STATUS_PERIOD;
         }
     }
-    collection->request->show_status(NULL);
+    collection->request->show_status(nullptr);
 }
 
 /* For events that do not fit the counters at once. The times stay those of the first run. */
@@ -193,7 +193,7 @@ static char *describe_target(const struct collect_request *request)
     if (!request->arguments)
         return request->target_pid ? running_command(request->target_pid)
                                    : string_copy("[the whole machine]");
-    struct buffer command = {0};
+    struct buffer command = {};
     for (char *const *argument = request->arguments; *argument; argument++)
         shell_add_word(&command, *argument);
     return buffer_as_string(&command);
@@ -223,7 +223,7 @@ static struct error *begin(struct collection *collection, struct source *source,
     uint64_t now = session_elapsed(&collection->session);
     collection->end_at = request->duration ? now + request->duration : NEVER;
     collection->resume_at = request->resume_after ? now + request->resume_after : NEVER;
-    return NULL;
+    return nullptr;
 }
 
 static void finish(struct collection *collection, struct collect_outcome *outcome)
@@ -245,7 +245,7 @@ static struct error *claim_result(const struct collect_request *request, char **
     if (!request->claimed_result)
         return result_create(request->result_pattern, request->analysis_code, result, was_there);
     *result = string_copy(request->claimed_result);
-    return NULL;
+    return nullptr;
 }
 
 struct error *collect(const struct collect_request *request, struct collect_outcome *outcome)
@@ -259,7 +259,7 @@ struct error *collect(const struct collect_request *request, struct collect_outc
         .ending = ENDS_BY_STOP,
     };
     program_init(&collection.program);
-    struct source *source = NULL;
+    struct source *source = nullptr;
     bool was_there = false;
     struct error *error = source_create(request, &source)
                               ?: claim_result(request, &outcome->result, &was_there)

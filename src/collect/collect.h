@@ -13,8 +13,8 @@ struct collect_outcome {
 };
 
 /* An error means that nothing was recorded, and that no result is left. */
-MUST_CHECK struct error *collect(const struct collect_request *request,
-                                 struct collect_outcome *outcome);
+[[nodiscard]] struct error *collect(const struct collect_request *request,
+                                    struct collect_outcome *outcome);
 
 /* "2.0 s, 1980 samples, ..." The caller frees it. */
 char *collect_status_text(const struct collect_status *status);

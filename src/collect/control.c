@@ -53,7 +53,7 @@ int control_listen(const char *result, uint32_t rank)
 int control_accept(int listener, enum control_command *command)
 {
     int connection =
-        listener < 0 ? -1 : accept4(listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+        listener < 0 ? -1 : accept4(listener, nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK);
     uint8_t code;
     if (connection >= 0 && is_trusted_peer(connection) &&
         becomes_readable(connection, LONGEST_COMMAND_WAIT_MS) && read(connection, &code, 1) == 1 &&
@@ -97,5 +97,5 @@ struct error *control_await(int connection, const char *result, char **answer)
             "the collector of %s took no command.\nIt has just ended, or is another user's.",
             result);
     *answer = string_copy_part(text, (size_t)size);
-    return NULL;
+    return nullptr;
 }

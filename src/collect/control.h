@@ -27,4 +27,4 @@ void control_answer(int connection, const char *text);
 /* Gives a connection to await the answer on; or -1, with ECONNREFUSED if no collector is there. */
 int control_call(const char *result, uint32_t rank, enum control_command command);
 /* Closes the connection. The caller frees the answer. */
-MUST_CHECK struct error *control_await(int connection, const char *result, char **answer);
+[[nodiscard]] struct error *control_await(int connection, const char *result, char **answer);

@@ -156,7 +156,7 @@ static struct error *try_group(struct planned_event *first, const struct planned
         vector_push(opened, (uint32_t)descriptor);
         leader = leader < 0 ? descriptor : leader;
     }
-    return NULL;
+    return nullptr;
 }
 
 static void close_all(u32_vector *descriptors)
@@ -198,7 +198,7 @@ static struct error *keep_what_opens(struct event_plan *plan, const struct colle
         for (const struct planned_event *event = first; event < end; event++)
             if (!first->is_optional && is_planned(event, plan->items))
                 return error_new("the event %s is asked for twice.", event->name);
-        CLEANUP(close_all) u32_vector opened = {0};
+        CLEANUP(close_all) u32_vector opened = {};
         struct error *error = try_group(first, end, request, &opened);
         if (error && !first->is_optional)
             return error;
@@ -209,7 +209,7 @@ static struct error *keep_what_opens(struct event_plan *plan, const struct colle
         else
             first = end;
     }
-    return NULL;
+    return nullptr;
 }
 
 static bool share_counters(const struct planned_event *a, const struct planned_event *b)
@@ -226,7 +226,7 @@ static void divide_into_runs(struct event_plan *plan, const struct collect_reque
 {
     AUTO_FREE bool *is_placed = allocate(plan->count, sizeof *is_placed);
     vector_for (kind, plan) {
-        CLEANUP(close_all) u32_vector opened = {0};
+        CLEANUP(close_all) u32_vector opened = {};
         uint32_t run = 0;
         for (struct planned_event *first = kind, *end; first < plan->items + plan->count;
              first = end) {
@@ -264,7 +264,7 @@ struct error *advise_nearest_analysis(struct error *error, const struct collect_
 struct error *counter_plan_init(struct event_plan *plan, const struct collect_request *request,
                                 const struct perf_event_attr *timer)
 {
-    *plan = (struct event_plan){0};
+    *plan = (struct event_plan){};
     TRY(event_plan_add(plan, &request->events));
     if (!plan->count)
         return error_new("event-config names no event.");
@@ -280,5 +280,5 @@ struct error *counter_plan_init(struct event_plan *plan, const struct collect_re
         request->notify(NO_ACCESS_SAMPLES);
     if (request->events.allows_runs)
         divide_into_runs(plan, request);
-    return NULL;
+    return nullptr;
 }

@@ -17,9 +17,9 @@
  * `timer` has the attributes of the timer's samples. The plan needs
  * event_plan_deinit after an error too.
  */
-MUST_CHECK struct error *counter_plan_init(struct event_plan *plan,
-                                           const struct collect_request *request,
-                                           const struct perf_event_attr *timer);
+[[nodiscard]] struct error *counter_plan_init(struct event_plan *plan,
+                                              const struct collect_request *request,
+                                              const struct perf_event_attr *timer);
 /* Adds to an error what can be collected in place of the request. */
-MUST_CHECK struct error *advise_nearest_analysis(struct error *error,
-                                                 const struct collect_request *request);
+[[nodiscard]] struct error *advise_nearest_analysis(struct error *error,
+                                                    const struct collect_request *request);

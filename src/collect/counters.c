@@ -8,7 +8,7 @@
 
 static uint64_t count_of(int descriptor)
 {
-    uint64_t values[2] = {0};
+    uint64_t values[2] = {};
     return read(descriptor, values, sizeof values) > 0 ? values[0] : 0;
 }
 
@@ -39,7 +39,7 @@ struct error *counters_open(struct counters *counters, struct counter_place plac
         if (place.starts_now)
             ioctl(descriptor, PERF_EVENT_IOC_ENABLE, 0);
     }
-    return NULL;
+    return nullptr;
 }
 
 uint32_t counters_run_count(const struct counters *counters)
@@ -117,7 +117,7 @@ void counters_record(struct counters *counters, struct recorder *recorder, uint6
     int timer = -1;
     uint64_t wanted_time = 0;
     vector_for (counter, &counters->open) {
-        uint64_t values[3] = {0};
+        uint64_t values[3] = {};
         wanted_time = counter->timer == timer ? wanted_time : count_of(timer = counter->timer);
         if (read(counter->descriptor, values, sizeof values) <= 0)
             continue;

@@ -30,7 +30,7 @@ struct counter_place {
 };
 
 /* Opens this run's events. */
-MUST_CHECK struct error *counters_open(struct counters *counters, struct counter_place place);
+[[nodiscard]] struct error *counters_open(struct counters *counters, struct counter_place place);
 uint32_t counters_run_count(const struct counters *counters);
 void counters_close(struct counters *counters);
 void counters_deinit(struct counters *counters);

@@ -28,14 +28,14 @@ static void **heap_of(struct data_objects *objects, uint32_t pid)
 {
     uint32_t *index = map_slot(&objects->heap_by_pid, pid);
     if (*index == NONE)
-        *index = vector_push(&objects->heaps, NULL);
+        *index = vector_push(&objects->heaps, nullptr);
     return &objects->heaps.items[*index];
 }
 
 static struct heap_block *find_block(void **heap, uint64_t start, uint64_t end)
 {
     struct heap_block **found = tfind(&(struct heap_block){start, end, 0}, heap, by_place);
-    return found ? *found : NULL;
+    return found ? *found : nullptr;
 }
 
 static void remove_blocks(void **heap, uint64_t start, uint64_t end)
@@ -47,13 +47,13 @@ static void remove_blocks(void **heap, uint64_t start, uint64_t end)
 static uint32_t site_of(struct data_objects *objects, const struct stack_tree *tree,
                         enum stack_end end)
 {
-    AUTO_VECTOR VECTOR(struct site_frame) frames = {0};
+    AUTO_VECTOR VECTOR(struct site_frame) frames = {};
     vector_for (frame, &tree->frames) {
         const struct location *location = &tree->locations.items[*frame];
         location->module->is_pinned = true;
         vector_push(&frames, {location->module, location->address});
     }
-    vector_push(&frames, {NULL, end});
+    vector_push(&frames, {nullptr, end});
     return intern(&objects->sites, frames.items, frames.count * sizeof *frames.items);
 }
 

@@ -32,8 +32,8 @@ static bool can_answer(const struct thread *thread)
             return false;
     }
     AUTO_FREE char *caught =
-        has_agent ? file_read_field("SigCgt", "/proc/%u/status", thread->tid) : NULL;
-    return caught && strtoull(caught, NULL, 16) >> (SAMPLE_SIGNAL - 1) & 1;
+        has_agent ? file_read_field("SigCgt", "/proc/%u/status", thread->tid) : nullptr;
+    return caught && strtoull(caught, nullptr, 16) >> (SAMPLE_SIGNAL - 1) & 1;
 }
 
 /* It is opened before the handler is checked, and an exec removes it: there is no moment at which
@@ -86,12 +86,12 @@ static void release(struct deep_stacks *deep, struct deep_thread *own)
 static struct deep_thread *find(struct deep_stacks *deep, struct thread *thread)
 {
     uint32_t index = map_get(&deep->by_tid, thread->tid);
-    struct deep_thread *own = index == NONE ? NULL : &deep->threads.items[index];
+    struct deep_thread *own = index == NONE ? nullptr : &deep->threads.items[index];
     if (!own || own->process_start_time == thread->process->start_time)
         return own;
     pay(deep, own, thread);
     release(deep, own);
-    return NULL;
+    return nullptr;
 }
 
 bool deep_stacks_defer(struct deep_stacks *deep, struct thread *thread, uint64_t time)
@@ -101,7 +101,7 @@ bool deep_stacks_defer(struct deep_stacks *deep, struct thread *thread, uint64_t
         return false;
     /* It may have blocked the signal by a bare system call. */
     if (own->owed_ticks > 16 + 8 * own->period / deep->interval) {
-        pay(deep, own, NULL);
+        pay(deep, own, nullptr);
         return own->answers = false;
     }
     own->owed_ticks++;

@@ -15,7 +15,7 @@
 static uint64_t last_status_number(uint32_t pid, const char *key, uint64_t otherwise)
 {
     AUTO_FREE char *numbers = file_read_field(key, "/proc/%u/status", pid);
-    return numbers ? strtoull(strrchr(numbers, '\t') ?: numbers, NULL, 10) : otherwise;
+    return numbers ? strtoull(strrchr(numbers, '\t') ?: numbers, nullptr, 10) : otherwise;
 }
 
 struct generated_code *generated_code_add(struct generated_code_table *table, struct module *module,
@@ -96,7 +96,7 @@ void generated_code_read(struct generated_code_table *table, uint64_t origin, ui
 static void record_sampled_symbols(struct generated_code *code, struct recorder *recorder)
 {
     const struct map *locations = &code->module->locations;
-    AUTO_VECTOR VECTOR(struct { uint64_t address; }) sampled = {0};
+    AUTO_VECTOR VECTOR(struct { uint64_t address; }) sampled = {};
     for (size_t i = 0; i < locations->capacity; i++)
         if (locations->entries[i].used)
             vector_push(&sampled, {locations->entries[i].key});

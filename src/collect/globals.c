@@ -19,7 +19,7 @@ static void add_symbols(struct module_data *data, const struct elf_file *file)
 {
     const struct elf_section *table =
         elf_file_section(file, ".symtab") ?: elf_file_section(file, ".dynsym");
-    Elf_Data *contents = table ? elf_getdata(table->handle, NULL) : NULL;
+    Elf_Data *contents = table ? elf_getdata(table->handle, nullptr) : nullptr;
     GElf_Sym symbol;
     vector_reserve(&data->symbols, 0);
     for (int i = 0; contents && gelf_getsym(contents, i, &symbol); i++) {
@@ -41,7 +41,7 @@ static bool find_in(struct module *module, uint64_t address, struct global *glob
     if (!data->symbols.items)
         add_symbols(data, module->file);
     size_t before = vector_count_up_to(&data->symbols, address, address);
-    const struct data_symbol *symbol = before ? &data->symbols.items[before - 1] : NULL;
+    const struct data_symbol *symbol = before ? &data->symbols.items[before - 1] : nullptr;
     *global = symbol && address - symbol->address < symbol->size
                   ? (struct global){module, symbol->name, symbol->size, address - symbol->address}
                   : (struct global){module, .offset = address};

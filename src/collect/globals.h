@@ -16,7 +16,7 @@ struct module_data {
 
 struct global {
     const struct module *module;
-    const char *name; /* its symbol; NULL for static data that has none */
+    const char *name; /* its symbol; null for static data that has none */
     uint64_t size, offset;
 };
 

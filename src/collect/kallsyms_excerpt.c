@@ -15,15 +15,15 @@ struct candidate {
 
 char *kallsyms_excerpt(u64_vector *addresses)
 {
-    AUTO_VECTOR VECTOR(struct candidate) candidates = {0};
+    AUTO_VECTOR VECTOR(struct candidate) candidates = {};
     vector_sort_by_leading_key(addresses);
     vector_for (address, addresses)
         vector_push(&candidates, {.wanted = *address});
 
     FILE *file = fopen(PATH, "re");
-    AUTO_FREE char *line = NULL;
+    AUTO_FREE char *line = nullptr;
     for (size_t size = 0; file && getline(&line, &size, file) > 0;) {
-        uint64_t address = strtoull(line, NULL, 16);
+        uint64_t address = strtoull(line, nullptr, 16);
         size_t index = vector_count_up_to(&candidates, wanted, address - 1);
         if (index >= candidates.count || address < candidates.items[index].address)
             continue;
@@ -34,7 +34,7 @@ char *kallsyms_excerpt(u64_vector *addresses)
     if (file)
         fclose(file);
 
-    struct buffer excerpt = {0};
+    struct buffer excerpt = {};
     vector_for (candidate, &candidates) {
         buffer_append(&excerpt, candidate->line.items, candidate->line.count);
         vector_deinit(&candidate->line);
@@ -46,11 +46,11 @@ char *kallsyms_excerpt(u64_vector *addresses)
 bool kallsyms_is_hidden(void)
 {
     FILE *file = fopen(PATH, "re");
-    AUTO_FREE char *line = NULL;
+    AUTO_FREE char *line = nullptr;
     bool has_code = false;
     for (size_t size = 0; file && !has_code && getline(&line, &size, file) > 0;)
         has_code = strcasestr(line, " t ");
     if (file)
         fclose(file);
-    return !has_code || !strtoull(line, NULL, 16);
+    return !has_code || !strtoull(line, nullptr, 16);
 }

@@ -45,8 +45,8 @@ static bool adopt(struct kernel_symbols *symbols, struct bytes table, uint64_t e
 
 static void build_table(struct buffer *table, char *text, uint64_t mark)
 {
-    AUTO_VECTOR VECTOR(struct kernel_symbol) list = {0};
-    AUTO_BUFFER struct buffer names = {0};
+    AUTO_VECTOR VECTOR(struct kernel_symbol) list = {};
+    AUTO_BUFFER struct buffer names = {};
     buffer_string(&names, "");
     for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
         char *after;
@@ -84,7 +84,7 @@ static void *load(void *argument)
     AUTO_FREE char *path = user_file_path(USER_CACHE, "kernel-symbols");
     if (path && mark && symbols->sorted.count)
         error_destroy(user_file_replace(path, &table, 1));
-    return NULL;
+    return nullptr;
 }
 
 void kernel_symbols_load_only(struct kernel_symbols *symbols, u64_vector *addresses)
@@ -105,14 +105,14 @@ bool kernel_symbols_poll(struct kernel_symbols *symbols)
         adopt(symbols, symbols->cached.bytes, fingerprint()))
         symbols->ready = true;
     else
-        symbols->has_loader = pthread_create(&symbols->loader, NULL, load, symbols) == 0;
+        symbols->has_loader = pthread_create(&symbols->loader, nullptr, load, symbols) == 0;
     return symbols->ready;
 }
 
 void kernel_symbols_wait(struct kernel_symbols *symbols)
 {
     if (symbols->has_loader)
-        pthread_join(symbols->loader, NULL);
+        pthread_join(symbols->loader, nullptr);
     else if (symbols->started && !symbols->ready)
         load(symbols);
     symbols->has_loader = false;
@@ -129,17 +129,17 @@ const struct kernel_symbol *kernel_symbols_find(const struct kernel_symbols *sym
                                                 uint64_t runtime_address)
 {
     size_t before = vector_count_up_to(&symbols->sorted, address, runtime_address);
-    const struct kernel_symbol *symbol = before ? &symbols->sorted.items[before - 1] : NULL;
+    const struct kernel_symbol *symbol = before ? &symbols->sorted.items[before - 1] : nullptr;
     if (!symbol || runtime_address - symbol->address > LARGEST_FUNCTION ||
         !*kernel_symbol_name(symbols, symbol))
-        return NULL;
+        return nullptr;
     return symbol;
 }
 
 void kernel_symbols_deinit(struct kernel_symbols *symbols)
 {
     if (symbols->has_loader)
-        pthread_join(symbols->loader, NULL);
+        pthread_join(symbols->loader, nullptr);
     mapped_file_deinit(&symbols->cached);
     vector_deinit(&symbols->built);
 }

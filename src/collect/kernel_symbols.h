@@ -33,7 +33,7 @@ bool kernel_symbols_poll(struct kernel_symbols *symbols);
 void kernel_symbols_wait(struct kernel_symbols *symbols);
 /* In place of those two, to spare memory: lookups then work for these addresses alone. */
 void kernel_symbols_load_only(struct kernel_symbols *symbols, u64_vector *addresses);
-/* NULL if the address has no name. */
+/* null if the address has no name. */
 const struct kernel_symbol *kernel_symbols_find(const struct kernel_symbols *symbols,
                                                 uint64_t runtime_address);
 const char *kernel_symbol_name(const struct kernel_symbols *symbols,

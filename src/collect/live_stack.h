@@ -7,7 +7,7 @@ struct live_stack {
     struct capture capture;
     uint32_t tid;
     struct buffer *window;
-    /* NULL if the caller finds that out afterwards. */
+    /* null if the caller finds that out afterwards. */
     bool (*is_standing_still)(const void *context);
     const void *context;
     bool fell_short; /* more was needed, and the thread had gone on */

@@ -30,9 +30,10 @@ static char *arm_processor(void)
     AUTO_FREE char *maker = file_read_field("CPU implementer", "/proc/cpuinfo");
     AUTO_FREE char *part = file_read_field("CPU part", "/proc/cpuinfo");
     if (!maker || !part)
-        return NULL;
+        return nullptr;
     for (size_t i = 0; i < COUNT_OF(known); i++)
-        if (known[i].maker == strtoul(maker, NULL, 0) && known[i].part == strtoul(part, NULL, 0))
+        if (known[i].maker == strtoul(maker, nullptr, 0) &&
+            known[i].part == strtoul(part, nullptr, 0))
             return string_copy(known[i].name);
     return string_format("AArch64 part %s of maker %s", part, maker);
 }
@@ -81,5 +82,5 @@ uint64_t machine_stolen_from(struct machine_times then, uint64_t cpu_time, bool 
 uint64_t own_peak_memory(void)
 {
     AUTO_FREE char *line = file_read_field("VmHWM", "/proc/self/status");
-    return line ? strtoull(line, NULL, 10) * KIB : 0;
+    return line ? strtoull(line, nullptr, 10) * KIB : 0;
 }

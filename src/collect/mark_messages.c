@@ -29,7 +29,7 @@ void decode_mark(struct pipeline *pipeline, struct thread *thread, uint64_t time
     switch (mark.kind) {
     case MARK_TASK_END:
         add_span(pipeline, thread, MARKED_TASK, &mark, name);
-        /* fall through */
+        [[fallthrough]];
     case MARK_TASK_BEGIN:
         thread->marked_task.count = 0;
         buffer_text(&thread->marked_task, current_task);

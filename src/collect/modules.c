@@ -40,7 +40,7 @@ static struct elf_file *secure(struct module_table *table, struct module *module
                                struct elf_file *file)
 {
     const char *path = module->record.path;
-    struct elf_file *snapshot = NULL;
+    struct elf_file *snapshot = nullptr;
     if (!starts_with(path, "/usr/") && !starts_with(path, "/lib") &&
         file->image.size <= LARGEST_SNAPSHOT && table->snapshot_bytes < MOST_SNAPSHOT_BYTES &&
         !failed(elf_file_from_image(path, file->image, &snapshot))) {
@@ -58,7 +58,7 @@ static struct elf_file *open_mapped_file(struct module_table *table, struct modu
                                          const struct mapping_event *mapping)
 {
     const char *path = module->record.path;
-    CLEANUP(string_vector_deinit) string_vector ways = {0};
+    CLEANUP(string_vector_deinit) string_vector ways = {};
     vector_push(&ways, string_format("/proc/%u/root%s", mapping->pid, path));
     vector_push(&ways, string_copy(path));
     vector_push(&ways, string_format("/proc/%u/exe", mapping->pid));
@@ -73,7 +73,7 @@ static struct elf_file *open_mapped_file(struct module_table *table, struct modu
             vector_push(&ways, string_format("%s/%s", folder, *name));
     }
     vector_for (way, &ways) {
-        struct elf_file *file = NULL;
+        struct elf_file *file = nullptr;
         if (!failed(elf_file_open(*way, &file)) &&
             is_mapped_file(file, mapping, module->record.identity))
             return secure(table, module, file);
@@ -81,13 +81,13 @@ static struct elf_file *open_mapped_file(struct module_table *table, struct modu
     }
     const char *cause = access(path, R_OK) == 0 ? "it had been replaced" : strerror(errno);
     module->record.trouble = arena_string(&table->strings, cause);
-    return NULL;
+    return nullptr;
 }
 
 struct elf_file *module_open_own_vdso(const struct mapping_event *mapping)
 {
     const Elf64_Ehdr *header = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR); // NOLINT
-    struct elf_file *file = NULL;
+    struct elf_file *file = nullptr;
     if (header && mapping->runtime_start >= LOWEST_64_BIT_VDSO) {
         size_t size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
         error_destroy(
@@ -108,14 +108,14 @@ static bool is_outdated(const struct module *module, const struct mapping_event 
 
 struct module *module_table_open(struct module_table *table, const struct mapping_event *mapping)
 {
-    AUTO_BUFFER struct buffer key = {0};
+    AUTO_BUFFER struct buffer key = {};
     buffer_block(&key, mapping->build_id);
     buffer_varint(&key, mapping->inode);
     buffer_varint(&key, mapping->runtime_start < LOWEST_64_BIT_VDSO);
     buffer_text(&key, mapping->path);
     uint32_t id = intern(&table->keys, key.items, key.count);
     if (id == table->by_key.count)
-        vector_push(&table->by_key, NULL);
+        vector_push(&table->by_key, nullptr);
     struct module *known = table->by_key.items[id];
     if (known && (table->find_file || (known->file && !is_outdated(known, mapping))))
         return known;

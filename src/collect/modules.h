@@ -35,7 +35,7 @@ struct module_table {
     uint32_t recorded_count;
     size_t snapshot_bytes, added_since_drop;
     struct arena strings;
-    /* For a recording that was made earlier: gives the file, or NULL and the reason. */
+    /* For a recording that was made earlier: gives the file, or null and the reason. */
     struct elf_file *(*find_file)(void *finder, const struct module_record *module,
                                   const struct mapping_event *mapping, const char **trouble);
     void *finder;
@@ -43,7 +43,7 @@ struct module_table {
 
 /* Opens the file at first sight, while the process that mapped it can still show the way. */
 struct module *module_table_open(struct module_table *table, const struct mapping_event *mapping);
-/* Every process of our own kind has the same vDSO as we do. NULL for any other kind. */
+/* Every process of our own kind has the same vDSO as we do. null for any other kind. */
 struct elf_file *module_open_own_vdso(const struct mapping_event *mapping);
 /* A new module with no file. */
 struct module *module_table_add(struct module_table *table, enum module_kind kind,

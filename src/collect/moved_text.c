@@ -11,7 +11,7 @@
 
 void moved_text_insert(struct process *process, struct mapping mapping)
 {
-    AUTO_VECTOR struct address_space covered = {0};
+    AUTO_VECTOR struct address_space covered = {};
     vector_for (old, &process->space) {
         struct mapping piece = mapping;
         piece.runtime_start = MAX(old->runtime_start, mapping.runtime_start);
@@ -45,7 +45,7 @@ void moved_text_check(struct process *process, uint32_t tid)
 {
     if (!process->moved_text_checks || clock_now() < process->next_moved_text_check)
         return;
-    AUTO_VECTOR struct address_space restored = {0};
+    AUTO_VECTOR struct address_space restored = {};
     vector_for (mapping, &process->space) {
         for (uint64_t at = mapping->runtime_start; mapping->replaced && at < mapping->runtime_end;
              at += COMPARED_SIZE) {
@@ -56,7 +56,7 @@ void moved_text_check(struct process *process, uint32_t tid)
                 vector_last(&restored).runtime_end += COMPARED_SIZE;
             else
                 vector_push(&restored, {at, at + COMPARED_SIZE, mapping->replaced_bias,
-                                        mapping->replaced, NULL, 0});
+                                        mapping->replaced, nullptr, 0});
         }
     }
     vector_for (mapping, &restored)

@@ -19,14 +19,14 @@ static uint64_t start_of(const struct wait_log *log, const struct wire_thread *r
     return subtract_or_zero(record->start_time, log->origin);
 }
 
-/* NULL if it is not known yet, or has been replaced by an exec. */
+/* null if it is not known yet, or has been replaced by an exec. */
 static struct thread *thread_of(const struct wait_log *log, const struct wire_thread *record)
 {
     struct thread *thread = tasks_find(log->tasks, record->tid);
     bool is_its_own = thread && thread->process->pid == record->pid &&
                       thread->process->start_time <= start_of(log, record) &&
                       (!thread->has_ended || thread->end_time >= start_of(log, record));
-    return is_its_own ? thread : NULL;
+    return is_its_own ? thread : nullptr;
 }
 
 static void note_open_wait(struct thread *thread, const struct wire_thread *record)
@@ -72,7 +72,7 @@ static void take_stack(struct blocked_time *blocked, struct thread *thread,
 /* By object, the record that holds it. Waiters that are stuck keep no track of that. */
 static struct map find_holders(struct wire *wire)
 {
-    struct map holders = {0};
+    struct map holders = {};
     records_for (record, wire)
         for (size_t i = 0; i < MIN(record->held_count, WIRE_MOST_HELD); i++)
             *map_slot(&holders, address_key(record->pid, record->held[i].object)) =
@@ -87,7 +87,7 @@ static void note_holder(struct wire *wire, const struct map *holders, struct thr
                          ? map_get(holders, address_key(thread->process->pid, told->object))
                          : NONE;
     const struct wire_thread *holder =
-        place == NONE ? NULL : &wire->waits.threads[place / WIRE_MOST_HELD];
+        place == NONE ? nullptr : &wire->waits.threads[place / WIRE_MOST_HELD];
     if (holder)
         told->last = (struct wire_release){.task = {holder->pid, holder->tid},
                                            .site = holder->held[place % WIRE_MOST_HELD].site};
@@ -119,7 +119,7 @@ static void record_pools(struct wait_log *log, struct thread *thread,
         struct wire_pool pool = record->pools[i];
         struct wire_wait told = {log->origin + time, pool.object, (uint32_t)pool.kind,
                                  WAIT_ENDED,         pool.origin, pool.duration,
-                                 pool.count,         .last = {0}};
+                                 pool.count,         .last = {}};
         if (pool.duration || pool.count)
             wait_log_add_wait(log, thread, &told, time,
                               stack_tree_place(log->tree, thread->process, pool.pc));

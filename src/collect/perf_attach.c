@@ -28,7 +28,7 @@ static struct error *attach_new_threads(struct perf_events *events, struct sourc
         source->operations->deliver_all(source);
         *found_any = true;
     }
-    return NULL;
+    return nullptr;
 }
 
 struct error *perf_attach(struct perf_events *events, struct source *source, pid_t pid)
@@ -47,5 +47,5 @@ struct error *perf_attach(struct perf_events *events, struct source *source, pid
             error_destroy(error); /* a child may be another user's */
         }
     }
-    return NULL;
+    return nullptr;
 }

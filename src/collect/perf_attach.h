@@ -4,4 +4,5 @@
 #include "collect/perf_events.h"
 #include "collect/source.h"
 
-MUST_CHECK struct error *perf_attach(struct perf_events *events, struct source *source, pid_t pid);
+[[nodiscard]] struct error *perf_attach(struct perf_events *events, struct source *source,
+                                        pid_t pid);

@@ -112,7 +112,7 @@ static struct perf_event_attr attributes_for(const struct perf_events *events, e
 static long read_setting(const char *name, long otherwise)
 {
     AUTO_FREE char *text = file_read_text("/proc/sys/kernel/%s", name);
-    return text ? strtol(text, NULL, 10) : otherwise;
+    return text ? strtol(text, nullptr, 10) : otherwise;
 }
 
 static struct error *refusal(const struct perf_events *events)
@@ -207,7 +207,7 @@ static struct error *open_counters(struct perf_events *events, pid_t thread,
             TRY(counters_open(&events->counters,
                               (struct counter_place){thread, ring->cpu, ring->descriptor,
                                                      (int)timers->items[next++], starts_now}));
-    return NULL;
+    return nullptr;
 }
 
 /* On failure, `out_of_memory` tells whether smaller rings might do. */
@@ -238,7 +238,7 @@ static struct error *open_rings(struct perf_events *events, bool *out_of_memory)
             sampled_cpus += kind == RING_SAMPLES;
         }
     }
-    return sampled_cpus ? NULL
+    return sampled_cpus ? nullptr
                         : error_new("--cpu-mask names no CPU that is online.\nTo list them: lscpu");
 }
 
@@ -267,7 +267,7 @@ static struct error *open_anchor(struct perf_events *events)
         attributes.read_format = events->counts_losses ? READ_FORMAT_LOST : 0;
         events->anchor = open_event(&attributes, 0, -1);
         if (events->anchor >= 0)
-            return NULL;
+            return nullptr;
         if (errno == EINVAL && events->counts_losses)
             events->counts_losses = false; /* before Linux 6.0 */
         else if (errno == EINVAL && events->has_build_ids)
@@ -286,7 +286,7 @@ static struct error *plan_counters(struct perf_events *events)
     struct counters *counters = &events->counters;
     struct perf_event_attr timer = attributes_for(events, RING_SAMPLES);
     struct error *error =
-        request->events.choice ? counter_plan_init(&counters->plan, request, &timer) : NULL;
+        request->events.choice ? counter_plan_init(&counters->plan, request, &timer) : nullptr;
     if (error && request->events.choice != EVENTS_CYCLES)
         return error;
     if (error) {
@@ -302,13 +302,13 @@ static struct error *plan_counters(struct perf_events *events)
         request->notify(notice);
         error_destroy(error);
     }
-    return NULL;
+    return nullptr;
 }
 
 /* The descriptors of the events that do the watching. */
 static u32_vector descriptors_of(const struct perf_events *events, enum ring_kind kind)
 {
-    u32_vector descriptors = {0};
+    u32_vector descriptors = {};
     vector_for (event, &events->attached)
         if (event->kind == kind)
             vector_push(&descriptors, (uint32_t)event->descriptor);
@@ -322,7 +322,7 @@ static struct error *open_own_counters(struct perf_events *events)
 {
     AUTO_VECTOR u32_vector timers = descriptors_of(events, RING_SAMPLES);
     return is_attached(events)
-               ? NULL
+               ? nullptr
                : open_counters(events, events->request->is_system_wide ? -1 : 0, &timers);
 }
 
@@ -376,7 +376,7 @@ void perf_events_deinit(struct perf_events *events)
 
 struct error *perf_events_attach(struct perf_events *events, uint32_t tid)
 {
-    AUTO_VECTOR u32_vector timers = {0};
+    AUTO_VECTOR u32_vector timers = {};
     vector_for (ring, &events->rings) {
         if (ring->kind == RING_EVENTS)
             continue;

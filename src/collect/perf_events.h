@@ -32,15 +32,15 @@ struct perf_events {
 
 int perf_event_open(struct perf_event_attr *attributes, pid_t thread, int cpu, int leader);
 
-MUST_CHECK struct error *perf_events_init(struct perf_events *events,
-                                          const struct collect_request *request);
+[[nodiscard]] struct error *perf_events_init(struct perf_events *events,
+                                             const struct collect_request *request);
 void perf_events_deinit(struct perf_events *events);
 
 /* Watches a running thread, and those that it starts. If it is gone, the error's number is ESRCH.
  */
-MUST_CHECK struct error *perf_events_attach(struct perf_events *events, uint32_t tid);
+[[nodiscard]] struct error *perf_events_attach(struct perf_events *events, uint32_t tid);
 /* Replaces the counters by those for the program's next run. */
-MUST_CHECK struct error *perf_events_prepare_next_run(struct perf_events *events);
+[[nodiscard]] struct error *perf_events_prepare_next_run(struct perf_events *events);
 /* An event on the thread that counts nothing and is not inherited; negative on failure. */
 int perf_events_open_idle(uint32_t tid);
 /* Switches the events of one kind on or off, in every process. */

@@ -21,7 +21,7 @@ size_t perf_record_compact(const struct perf_events *events, enum ring_kind kind
             ? counters_read_sample(&events->counters, record, &event, &sample)
             : ((const struct perf_event_header *)record.data)->type == PERF_RECORD_SAMPLE &&
                   perf_sample_read(&events->timer, record, &sample);
-    return perf_sample_compact(is_sample ? &sample : &(struct perf_sample){0}, record, out, room);
+    return perf_sample_compact(is_sample ? &sample : &(struct perf_sample){}, record, out, room);
 }
 
 struct mapping_event perf_read_mapping(struct perf_event_header header, struct cursor *in,

@@ -16,7 +16,7 @@ bool perf_ring_map(struct perf_ring *ring, size_t size)
 {
     size_t page = (size_t)sysconf(_SC_PAGESIZE);
     uint8_t *memory =
-        mmap(NULL, page + size, PROT_READ | PROT_WRITE, MAP_SHARED, ring->descriptor, 0);
+        mmap(nullptr, page + size, PROT_READ | PROT_WRITE, MAP_SHARED, ring->descriptor, 0);
     if (memory == MAP_FAILED)
         return false;
     ring->control = (struct perf_event_mmap_page *)memory;

@@ -17,7 +17,7 @@ enum ring_kind {
 struct perf_ring {
     enum ring_kind kind;
     int cpu, descriptor;
-    struct perf_event_mmap_page *control; /* NULL until mapped */
+    struct perf_event_mmap_page *control; /* null until mapped */
     const uint8_t *data;
     size_t size; /* a power of two */
 };

@@ -69,7 +69,7 @@ bool perf_sample_read(const struct perf_event_attr *layout, struct bytes record,
 {
     uint64_t type = layout->sample_type;
     struct cursor in = cursor_at(record, sizeof(struct perf_event_header));
-    *sample = (struct perf_sample){0};
+    *sample = (struct perf_sample){};
     word_if(&in, type & PERF_SAMPLE_IDENTIFIER);
     sample->ip = word_if(&in, type & PERF_SAMPLE_IP);
     uint64_t task = word_if(&in, type & PERF_SAMPLE_TID);
@@ -131,7 +131,7 @@ enum stack_end undo_skid(struct stack_tree *tree, const struct process *process,
                          uint64_t interrupted, uint64_t exact)
 {
     uint64_t skid = interrupted - exact;
-    const struct mapping *mapping = skid ? address_space_find(&process->space, exact) : NULL;
+    const struct mapping *mapping = skid ? address_space_find(&process->space, exact) : nullptr;
     if (!mapping || !tree->frames.count)
         return end;
     tree->frames.items[0] = stack_tree_location(tree, mapping->module, exact - mapping->bias);

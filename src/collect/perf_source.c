@@ -46,7 +46,7 @@ struct copy {
 static bool add_to_slab(const struct perf_events *events, struct slab *slab,
                         struct record_head head, struct bytes record)
 {
-    struct buffer *out = slab ? &slab->bytes : NULL;
+    struct buffer *out = slab ? &slab->bytes : nullptr;
     if (!out || out->capacity - out->count < sizeof head)
         return false;
     uint8_t *start = out->items + out->count;
@@ -82,7 +82,7 @@ static void set_aside(struct source *base)
         perf_rings_release(rings, count, positions);
         source->copies_made++;
         record_queue_append(&source->queue, copy.slabs);
-        copy.slabs.first = NULL;
+        copy.slabs.first = nullptr;
     }
     pthread_mutex_unlock(&source->queue.lock);
     record_queue_recycle(&source->queue, copy.slabs.first);
@@ -99,7 +99,7 @@ static void read_bandwidth(struct perf_source *source, uint64_t shortest_period)
     if (counters->bandwidth.counters.count &&
         elapsed(source) >= counters->bandwidth.last_time + shortest_period)
         bandwidth_read(&counters->bandwidth,
-                       source->is_paused || counters->run ? NULL
+                       source->is_paused || counters->run ? nullptr
                                                           : &source->source.pipeline->recorder,
                        elapsed(source));
 }
@@ -140,7 +140,7 @@ static void deliver_all(struct source *base)
     size_t count = source->events.rings.count;
     deliver_until(source, UINT64_MAX);
     struct ring_position positions[count];
-    perf_rings_read(rings, count, positions, perf_decode_record, &source->decoder, NULL);
+    perf_rings_read(rings, count, positions, perf_decode_record, &source->decoder, nullptr);
     perf_rings_release(rings, count, positions);
     /* The kernel visits every thread for each count, so a crowd's readers leave this to the end. */
     if (source->is_stopped || elapsed(source) >= source->next_counting)
@@ -159,13 +159,13 @@ static struct error *begin(struct source *base, pid_t pid)
         base->pipeline, &source->events, (uint32_t)getpid(),
         request->ignores_children && !request->is_system_wide ? (uint32_t)pid : 0,
         source->decoder.spawners};
-    bandwidth_read(&source->events.counters.bandwidth, NULL, elapsed(source));
+    bandwidth_read(&source->events.counters.bandwidth, nullptr, elapsed(source));
     source->is_paused = request->starts_paused;
     if (request->is_system_wide)
         perf_events_switch(&source->events, RING_SAMPLES, !request->starts_paused);
     else if (request->target_pid)
         return perf_attach(&source->events, base, pid);
-    return NULL;
+    return nullptr;
 }
 
 static uint64_t cpu_time(struct source *base)
@@ -237,5 +237,5 @@ struct error *perf_source_create(const struct collect_request *request, struct s
     if (request->is_system_wide)
         perf_events_switch(&source->events, RING_TASKS, true);
     *out = &source->source;
-    return NULL;
+    return nullptr;
 }

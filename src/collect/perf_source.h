@@ -4,5 +4,5 @@
 #include "collect/source.h"
 
 /* If the kernel refuses perf events, the error has its errno. */
-MUST_CHECK struct error *perf_source_create(const struct collect_request *request,
-                                            struct source **source);
+[[nodiscard]] struct error *perf_source_create(const struct collect_request *request,
+                                               struct source **out);

@@ -161,7 +161,7 @@ static void reread_mappings(struct pipeline *pipeline, struct process *process, 
         uint64_t end;
         char permissions[5];
         int path_at = 0;
-        // NOLINTNEXTLINE(cert-err34-c): the kernel wrote these numbers
+        // NOLINTNEXTLINE(*-err34-c,*-to-number-conversion): the kernel wrote these numbers
         if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %*s %" SCNu64 " %n",
                    &event.runtime_start, &end, permissions, &event.file_offset, &event.inode,
                    &path_at) != 5 ||
@@ -261,7 +261,7 @@ static void begin_segment_if_due(struct pipeline *pipeline, uint64_t time)
         tasks_record_id(&pipeline->tasks, *thread);
     if (pipeline->limiter.plan.kept_time) {
         thread_clocks_record_all(&pipeline->clocks, time);
-        recorder_seal(&pipeline->recorder, &pipeline->progress, NULL);
+        recorder_seal(&pipeline->recorder, &pipeline->progress, nullptr);
     }
 }
 
@@ -291,5 +291,5 @@ struct error *pipeline_flush(struct pipeline *pipeline, uint64_t time, uint64_t 
     module_table_rescue(&pipeline->modules, pipeline->result);
     if (!end)
         begin_segment_if_due(pipeline, time);
-    return NULL;
+    return nullptr;
 }

@@ -44,9 +44,9 @@ struct pipeline {
     uint64_t cpu_time_at_start; /* the collector's own */
 };
 
-MUST_CHECK struct error *pipeline_init(struct pipeline *pipeline,
-                                       const struct collect_request *request, const char *result,
-                                       const struct run_facts *facts, uint64_t origin);
+[[nodiscard]] struct error *pipeline_init(struct pipeline *pipeline,
+                                          const struct collect_request *request, const char *result,
+                                          const struct run_facts *facts, uint64_t origin);
 void pipeline_deinit(struct pipeline *pipeline);
 
 /* Comes before each event. */
@@ -67,6 +67,7 @@ void pipeline_adopt(struct pipeline *pipeline, uint32_t pid, uint32_t tid);
 /* Some forks, execs or mappings went unreported. */
 void pipeline_lose_mappings(struct pipeline *pipeline, uint64_t count);
 
-/* Writes the recording up to now. `cpu_time` is the program's so far; `end` comes last, or NULL. */
-MUST_CHECK struct error *pipeline_flush(struct pipeline *pipeline, uint64_t time, uint64_t cpu_time,
-                                        uint64_t sweep_deadline, const struct end_record *end);
+/* Writes the recording up to now. `cpu_time` is the program's so far; `end` comes last, or null. */
+[[nodiscard]] struct error *pipeline_flush(struct pipeline *pipeline, uint64_t time,
+                                           uint64_t cpu_time, uint64_t sweep_deadline,
+                                           const struct end_record *end);

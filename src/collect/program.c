@@ -24,7 +24,7 @@ static const struct {
 
 void program_init(struct program *program)
 {
-    *program = (struct program){0};
+    *program = (struct program){};
     sigset_t watched;
     sigemptyset(&watched);
     sigaddset(&watched, SIGCHLD);
@@ -51,7 +51,7 @@ void program_deinit(struct program *program)
     while (read(program->signals, &info, sizeof info) > 0)
         continue;
     close(program->signals);
-    sigprocmask(SIG_SETMASK, &program->blocked, NULL);
+    sigprocmask(SIG_SETMASK, &program->blocked, nullptr);
 }
 
 static void become(const struct program *program, char *const *arguments, const char *folder,
@@ -60,16 +60,16 @@ static void become(const struct program *program, char *const *arguments, const 
     vector_for (setting, environment)
         putenv(*setting);
     /* A program that is here is meant, even though it will run elsewhere. */
-    char *here = folder && strchr(arguments[0], '/') ? realpath(arguments[0], NULL) : NULL;
-    char *new_place = folder ? realpath(folder, NULL) : NULL;
+    char *here = folder && strchr(arguments[0], '/') ? realpath(arguments[0], nullptr) : nullptr;
+    char *new_place = folder ? realpath(folder, nullptr) : nullptr;
     if (new_place)
         setenv("PWD", new_place, true);
 
     for (size_t i = 0; i < COUNT_OF(own_actions); i++)
-        sigaction(own_actions[i].number, &program->actions[i], NULL);
+        sigaction(own_actions[i].number, &program->actions[i], nullptr);
     for (size_t i = 0; i < COUNT_OF(raised_limits); i++)
         setrlimit(raised_limits[i], &program->limits[i]);
-    sigprocmask(SIG_SETMASK, &program->blocked, NULL);
+    sigprocmask(SIG_SETMASK, &program->blocked, nullptr);
     if (!folder || chdir(folder) == 0)
         execvp(here ?: arguments[0], arguments);
     int number = errno;
@@ -113,8 +113,8 @@ struct error *program_start(struct program *program, char *const *arguments, con
     signal_witness_start(&program->witness, arguments);
     int number;
     if (read(failures, &number, sizeof number) != sizeof number)
-        return NULL;
-    waitpid(program->pid, NULL, 0);
+        return nullptr;
+    waitpid(program->pid, nullptr, 0);
     errno = number;
     return cannot_run(arguments[0]);
 }
@@ -130,7 +130,7 @@ static void relay(struct program *program, int number)
 bool signal_is_ignored(int number)
 {
     struct sigaction action;
-    return sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
+    return sigaction(number, nullptr, &action) == 0 && action.sa_handler == SIG_IGN;
 }
 
 bool program_poll(struct program *program)
@@ -156,7 +156,7 @@ void program_wait(struct program *program, uint64_t deadline)
 {
     for (uint64_t now; !program->has_ended && (now = clock_now()) < deadline;) {
         struct timespec left = to_timespec(deadline - now);
-        ppoll(&(struct pollfd){.fd = program->signals, .events = POLLIN}, 1, &left, NULL);
+        ppoll(&(struct pollfd){.fd = program->signals, .events = POLLIN}, 1, &left, nullptr);
         program_poll(program);
     }
 }

@@ -28,11 +28,11 @@ void program_init(struct program *program);
 void program_deinit(struct program *program);
 
 /*
- * `folder` may be NULL, and `environment` is added to ours.
+ * `folder` may be null, and `environment` is added to ours.
  * If the program cannot be run, the error's number is that of exec.
  */
-MUST_CHECK struct error *program_start(struct program *program, char *const *arguments,
-                                       const char *folder, const string_vector *environment);
+[[nodiscard]] struct error *program_start(struct program *program, char *const *arguments,
+                                          const char *folder, const string_vector *environment);
 
 /* Handles the signals that have come. Returns true if one of them asks for an end. */
 bool program_poll(struct program *program);

@@ -13,7 +13,7 @@ struct error *share_locked_memory(const struct collect_request *request, size_t 
                                   size_t *per_cpu, cpu_set_t *unwatched)
 {
     if (!request->participant || !request->arguments || request->is_system_wide)
-        return NULL;
+        return nullptr;
     const struct rank_place *place = &request->participant->place;
     size_t online = (size_t)sysconf(_SC_NPROCESSORS_ONLN);
     size_t ranks = place->count_on_host ?: MIN(place->count ?: online, online);
@@ -30,7 +30,7 @@ struct error *share_locked_memory(const struct collect_request *request, size_t 
     }
     if (*per_cpu >= LEAST_PER_CPU || request->sampler != SAMPLER_AUTO ||
         failed(agent_check_target(request)))
-        return NULL;
+        return nullptr;
     return error_new("there is too little locked memory to give %zu ranks sample buffers on every "
                      "CPU, and they are not bound to fewer.",
                      ranks);

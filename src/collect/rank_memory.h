@@ -12,5 +12,6 @@
  * processes may lock together, and `own` what each may lock beyond that. It fails where the
  * in-process sampler would do better.
  */
-MUST_CHECK struct error *share_locked_memory(const struct collect_request *request, size_t shared,
-                                             size_t own, size_t *per_cpu, cpu_set_t *unwatched);
+[[nodiscard]] struct error *share_locked_memory(const struct collect_request *request,
+                                                size_t shared, size_t own, size_t *per_cpu,
+                                                cpu_set_t *unwatched);

@@ -42,10 +42,10 @@ static void *take_turns(void *argument)
         pool->drain(pool->context);
         uint64_t round = MAX(pool->count, place + 1) * pool->turn, offset = place * pool->turn;
         struct timespec next = to_timespec(((clock_now() - offset) / round + 1) * round + offset);
-        syscall(SYS_futex, &pool->stopping, FUTEX_WAIT_BITSET_PRIVATE, 0, &next, NULL,
+        syscall(SYS_futex, &pool->stopping, FUTEX_WAIT_BITSET_PRIVATE, 0, &next, nullptr,
                 FUTEX_BITSET_MATCH_ANY);
     }
-    return NULL;
+    return nullptr;
 }
 
 void reader_pool_fit(struct reader_pool *pool, size_t threads, size_t cpus)
@@ -73,8 +73,8 @@ void reader_pool_stop(struct reader_pool *pool)
     pthread_mutex_lock(&pool->lock);
     pool->stopping = true;
     pthread_mutex_unlock(&pool->lock);
-    syscall(SYS_futex, &pool->stopping, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0);
+    syscall(SYS_futex, &pool->stopping, FUTEX_WAKE_PRIVATE, INT_MAX, nullptr, nullptr, 0);
     for (size_t i = 0; i < pool->count; i++)
-        pthread_join(pool->readers[i].thread, NULL);
+        pthread_join(pool->readers[i].thread, nullptr);
     pool->count = 0;
 }

@@ -6,11 +6,11 @@
 
 void record_queue_init(struct record_queue *queue)
 {
-    pthread_mutex_init(&queue->lock, NULL);
-    queue->memory = reallocate(NULL, SLAB_COUNT, SLAB_SIZE);
+    pthread_mutex_init(&queue->lock, nullptr);
+    queue->memory = reallocate(nullptr, SLAB_COUNT, SLAB_SIZE);
     queue->spare = queue->slabs = allocate(SLAB_COUNT, sizeof *queue->slabs);
     for (size_t i = 0; i < SLAB_COUNT; i++)
-        queue->slabs[i] = (struct slab){.next = i + 1 < SLAB_COUNT ? &queue->slabs[i + 1] : NULL,
+        queue->slabs[i] = (struct slab){.next = i + 1 < SLAB_COUNT ? &queue->slabs[i + 1] : nullptr,
                                         .bytes = {queue->memory + i * SLAB_SIZE, 0, SLAB_SIZE}};
 }
 
@@ -18,7 +18,7 @@ void record_queue_deinit(struct record_queue *queue)
 {
     free(queue->memory);
     free(queue->slabs);
-    *queue = (struct record_queue){0};
+    *queue = (struct record_queue){};
 }
 
 static void join(struct slab_list *list, struct slab_list more)

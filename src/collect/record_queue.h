@@ -35,7 +35,7 @@ void record_queue_deinit(struct record_queue *queue);
 bool record_queue_extend(struct record_queue *queue, struct slab_list *list);
 /* The caller holds the lock. */
 void record_queue_append(struct record_queue *queue, struct slab_list list);
-/* NULL if none is waiting. */
+/* null if none is waiting. */
 struct slab *record_queue_take(struct record_queue *queue);
 /* Gives back a slab and those that follow it. */
 void record_queue_recycle(struct record_queue *queue, struct slab *first);

@@ -31,7 +31,7 @@ enum stack_end region_log_graft(const struct region_log *log, struct stack_tree 
     uint64_t place = thread->waits.region_place;
     uint32_t index =
         place ? map_get(&log->by_place, address_key(thread->process->pid, place)) : NONE;
-    const struct saved_stack *opener = index == NONE ? NULL : &log->openers.items[index];
+    const struct saved_stack *opener = index == NONE ? nullptr : &log->openers.items[index];
     for (size_t depth = 1; opener && opener->era == tree->era && depth < tree->frames.count;
          depth++) {
         if (role_at(tree, depth) != CODE_OPENMP || role_at(tree, depth - 1) != CODE_PROGRAM)

@@ -13,10 +13,9 @@ void decode_region_opener(struct agent_decoder *decoder, const struct agent_mess
                         end);
 }
 
-void decode_region_entry(struct agent_decoder *decoder, const struct agent_message *message,
+void decode_region_entry(struct agent_decoder *, const struct agent_message *message,
                          struct thread *thread)
 {
-    (void)decoder;
     struct cursor in = cursor_over(message->body);
     thread->waits.region_place = cursor_u64(&in);
 }

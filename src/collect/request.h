@@ -24,9 +24,9 @@ struct collect_request {
     const char *result_pattern;
     const char *claimed_result; /* in place of the pattern, a folder that the caller looks after */
     int recording_stream; /* if not 0, it takes the recording, and its reader keeps the limits */
-    const struct participant *participant; /* NULL unless this is one rank of a job */
+    const struct participant *participant; /* null unless this is one rank of a job */
 
-    char *const *arguments; /* of a program to start: the end of main's argv; or NULL */
+    char *const *arguments; /* of a program to start: the end of main's argv; or null */
     const char *working_folder;
     pid_t target_pid; /* of a running process; or 0 */
     bool is_system_wide, ignores_children;
@@ -34,7 +34,7 @@ struct collect_request {
     cpu_set_t cpu_mask;
 
     uint64_t slow_frame_time, fast_frame_time; /* 0 for the usual */
-    const char *unwind_tables;                 /* the path of a pack; or NULL */
+    const char *unwind_tables;                 /* the path of a pack; or null */
     bool spares_memory;
 
     enum sampler_choice sampler;
@@ -47,6 +47,6 @@ struct collect_request {
 
     /* Told, from any thread, of what the user should know at once. */
     void (*notify)(const char *message);
-    /* Told about once a second, and with NULL at the end. */
+    /* Told about once a second, and with null at the end. */
     void (*show_status)(const struct collect_status *status);
 };

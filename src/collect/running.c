@@ -8,9 +8,9 @@
 static u32_vector numbers_in(const char *folder)
 {
     CLEANUP(string_vector_deinit) string_vector names = folder_list(folder);
-    u32_vector numbers = {0};
+    u32_vector numbers = {};
     vector_for (name, &names) {
-        uint32_t number = (uint32_t)strtoul(*name, NULL, 10);
+        uint32_t number = (uint32_t)strtoul(*name, nullptr, 10);
         if (number)
             vector_push(&numbers, number);
     }
@@ -28,17 +28,17 @@ static uint32_t status_number(uint32_t pid, const char *key)
 {
     AUTO_FREE char *state = file_read_field("State", "/proc/%u/status", pid);
     AUTO_FREE char *number =
-        state && *state != 'Z' ? file_read_field(key, "/proc/%u/status", pid) : NULL;
-    return number ? (uint32_t)strtoul(number, NULL, 10) : 0;
+        state && *state != 'Z' ? file_read_field(key, "/proc/%u/status", pid) : nullptr;
+    return number ? (uint32_t)strtoul(number, nullptr, 10) : 0;
 }
 
 u32_vector running_family(pid_t pid)
 {
     AUTO_VECTOR u32_vector all = numbers_in("/proc");
-    AUTO_VECTOR u32_vector parents = {0};
+    AUTO_VECTOR u32_vector parents = {};
     vector_for (each, &all)
         vector_push(&parents, status_number(*each, "PPid"));
-    u32_vector family = {0};
+    u32_vector family = {};
     vector_push(&family, (uint32_t)pid);
     for (size_t next = 0; next < family.count; next++)
         for (size_t i = 0; i < parents.count; i++)
@@ -51,7 +51,7 @@ static struct buffer read_arguments(uint32_t pid)
 {
     AUTO_FREE char *path = string_format("/proc/%u/cmdline", pid);
     AUTO_CLOSE int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    struct buffer words = {0};
+    struct buffer words = {};
     vector_reserve(&words, 64 * KIB);
     ssize_t size = descriptor < 0 ? 0 : read(descriptor, words.items, words.capacity);
     words.count = (size_t)MAX(size, 0);
@@ -62,7 +62,7 @@ static struct buffer read_arguments(uint32_t pid)
 char *running_command(pid_t pid)
 {
     AUTO_BUFFER struct buffer words = read_arguments((uint32_t)pid);
-    struct buffer command = {0};
+    struct buffer command = {};
     for (size_t at = 0; at < words.count; at += strlen((char *)words.items + at) + 1) {
         if (words.items[at]) /* a server that renames itself pads with NULs */
             shell_add_word(&command, (char *)words.items + at);
@@ -88,7 +88,7 @@ static bool is_own_process(uint32_t pid)
 struct error *running_find(const char *name, pid_t *pid)
 {
     AUTO_VECTOR u32_vector all = numbers_in("/proc");
-    AUTO_BUFFER struct buffer list = {0};
+    AUTO_BUFFER struct buffer list = {};
     size_t count = 0;
     vector_for (each, &all) {
         if (*each == (uint32_t)getpid() || !has_name(*each, name) || !is_own_process(*each) ||
@@ -100,11 +100,12 @@ struct error *running_find(const char *name, pid_t *pid)
     if (count > 1)
         return error_new("%zu processes are named %s: %s.\nChoose one with --target-pid.", count,
                          name, buffer_as_string(&list));
-    return count ? NULL : error_new("you have no process named %s.\nCheck with: ps -u $USER", name);
+    return count ? nullptr
+                 : error_new("you have no process named %s.\nCheck with: ps -u $USER", name);
 }
 
 struct error *running_check(pid_t id, pid_t *pid)
 {
     *pid = (pid_t)status_number((uint32_t)id, "Tgid");
-    return *pid ? NULL : error_new("there is no process %d.\nCheck with: ps -u $USER", id);
+    return *pid ? nullptr : error_new("there is no process %d.\nCheck with: ps -u $USER", id);
 }

@@ -8,9 +8,9 @@
 
 /* By its name, or the name or path of its program. Of a process and its children, the parent is
  * meant. */
-MUST_CHECK struct error *running_find(const char *name, pid_t *pid);
+[[nodiscard]] struct error *running_find(const char *name, pid_t *pid);
 /* Gives the process that has this process or thread ID, if it exists. */
-MUST_CHECK struct error *running_check(pid_t id, pid_t *pid);
+[[nodiscard]] struct error *running_check(pid_t id, pid_t *pid);
 
 /* The caller frees each of these. */
 char *running_command(pid_t pid);

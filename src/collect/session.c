@@ -108,7 +108,7 @@ static void take_turn_alone(struct session *session)
                         session_elapsed(session));
     if (is_flush_due(session)) {
         read_counted_time(session);
-        flush(session, session_elapsed(session), UINT64_MAX, NULL);
+        flush(session, session_elapsed(session), UINT64_MAX, nullptr);
     }
     add_readers_if_needed(session, session->pipeline.tasks.live_threads);
 }
@@ -122,7 +122,7 @@ static void take_turn_in_crowd(void *context)
         return;
     bool flushes = is_flush_due(session);
     if (flushes) {
-        flush(session, session_elapsed(session), 0, NULL);
+        flush(session, session_elapsed(session), 0, nullptr);
     } else {
         source_deliver_queued(source);
         glimpse_if_due(session);
@@ -173,7 +173,7 @@ bool session_work(struct session *session, uint64_t longest_wait)
     /* In a crowd, this thread saves its share of the CPU for signals and commands. */
     if (session->readers.count)
         vector_for (descriptor, &session->source->descriptors)
-            epoll_ctl(session->watcher, EPOLL_CTL_DEL, *descriptor, NULL);
+            epoll_ctl(session->watcher, EPOLL_CTL_DEL, *descriptor, nullptr);
     return is_called;
 }
 
@@ -257,7 +257,7 @@ void session_finish(struct session *session, struct end_record end)
     if (!request->is_system_wide)
         end.processes_left = session->pipeline.tasks.live_processes;
     if (session->has_given_up)
-        flush(session, session->last_flush, 0, NULL);
+        flush(session, session->last_flush, 0, nullptr);
     else
         flush(session, end_time, UINT64_MAX, &end);
 }
@@ -287,7 +287,7 @@ struct error *session_init(struct session *session, const struct collect_request
         epoll_ctl(session->watcher, EPOLL_CTL_ADD, source->bell,
                   &(struct epoll_event){.events = EPOLLIN | EPOLLET});
 
-    CLEANUP(arena_deinit) struct arena strings = {0};
+    CLEANUP(arena_deinit) struct arena strings = {};
     struct run_facts facts = {
         .analysis = request->analysis,
         .sampler = source->name,
@@ -312,8 +312,8 @@ struct error *session_init(struct session *session, const struct collect_request
     TRY(pipeline_init(&session->pipeline, request, result, &facts, clock_now()));
     session->pipeline.tasks.finds_ranks = !request->participant;
     source->pipeline = &session->pipeline;
-    flush(session, 0, 0, NULL);
-    return NULL;
+    flush(session, 0, 0, nullptr);
+    return nullptr;
 }
 
 void session_deinit(struct session *session)

@@ -24,9 +24,10 @@ struct session {
 };
 
 /* `command` describes the target. After an error too, the session needs session_deinit. */
-MUST_CHECK struct error *session_init(struct session *session,
-                                      const struct collect_request *request, struct source *source,
-                                      const char *result, const char *command);
+[[nodiscard]] struct error *session_init(struct session *session,
+                                         const struct collect_request *request,
+                                         struct source *source, const char *result,
+                                         const char *command);
 void session_deinit(struct session *session);
 
 uint64_t session_elapsed(const struct session *session);

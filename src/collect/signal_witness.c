@@ -31,14 +31,14 @@ static void testify(int socket, pid_t collector)
 {
     sigset_t signals;
     sigfillset(&signals);
-    sigprocmask(SIG_SETMASK, &signals, NULL);
+    sigprocmask(SIG_SETMASK, &signals, nullptr);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     uint8_t number;
     while (getppid() == collector && read(socket, &number, 1) == 1) {
         sigemptyset(&signals);
         sigaddset(&signals, number);
         struct timespec patience = to_timespec(SIGNAL_SPREAD);
-        uint8_t seen = sigtimedwait(&signals, NULL, &patience) == number ? number : 0;
+        uint8_t seen = sigtimedwait(&signals, nullptr, &patience) == number ? number : 0;
         send(socket, &seen, 1, MSG_NOSIGNAL);
     }
     _exit(0);
@@ -64,7 +64,7 @@ bool signal_witness_saw(const struct signal_witness *witness, int number)
     struct pollfd answer = {.fd = witness->socket, .events = POLLIN};
     if (witness->pid <= 0)
         return false;
-    while (recv(witness->socket, &(uint8_t){0}, 1, MSG_DONTWAIT) == 1)
+    while (recv(witness->socket, &(uint8_t){}, 1, MSG_DONTWAIT) == 1)
         continue; /* answers that came too late */
     return send(witness->socket, &message, 1, MSG_NOSIGNAL) == 1 &&
            poll(&answer, 1, LONGEST_ANSWER_MS) == 1 && read(witness->socket, &message, 1) == 1 &&
@@ -76,6 +76,6 @@ void signal_witness_stop(struct signal_witness *witness)
     if (witness->pid)
         close(witness->socket);
     if (witness->pid > 0 && kill(witness->pid, SIGKILL) == 0)
-        waitpid(witness->pid, NULL, 0);
+        waitpid(witness->pid, nullptr, 0);
     witness->pid = 0;
 }

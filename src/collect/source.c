@@ -23,7 +23,7 @@ static struct error *fall_back(const struct collect_request *request, struct err
                       (double)(*source)->interval / (double)MILLISECOND);
     request->notify(notice);
     error_destroy(refusal);
-    return NULL;
+    return nullptr;
 }
 
 /* Hotspots do without it, and the verdict tells if that cost any stacks. */
@@ -81,7 +81,7 @@ struct error *source_begin(struct source *source, pid_t pid)
 {
     if (source->agent)
         agent_link_begin(source->agent);
-    return source->operations->begin ? source->operations->begin(source, pid) : NULL;
+    return source->operations->begin ? source->operations->begin(source, pid) : nullptr;
 }
 
 static void deliver_rest(struct source *source)

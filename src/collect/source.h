@@ -8,13 +8,13 @@
 struct source;
 struct agent_link;
 
-/* All but `destroy` may be NULL. */
+/* All but `destroy` may be null. */
 struct source_operations {
     /* The pipeline is ready. `pid` is the program that was started or attached to, or 0. */
     struct error *(*begin)(struct source *source, pid_t pid);
     /* Delivers everything so far, when there is no other reader. */
     void (*deliver_all)(struct source *source);
-    /* For a crowd of threads; both NULL if the source needs no more readers. Any thread may set
+    /* For a crowd of threads; both null if the source needs no more readers. Any thread may set
        aside at any time; the holder of the pipeline delivers that for a turn, and learns if it was
        all. */
     void (*set_aside)(struct source *source);
@@ -34,11 +34,11 @@ struct source {
     const struct source_operations *operations;
     struct pipeline *pipeline;
     struct wake_trace wake_trace;
-    struct agent_link *agent; /* NULL if none is loaded into the program */
+    struct agent_link *agent; /* null if none is loaded into the program */
     int bell;                 /* with an agent, it gives an edge when that calls */
 
     const char *name;
-    char *cpu_id;      /* or NULL */
+    char *cpu_id;      /* or null */
     uint64_t interval; /* the true one */
     bool kernel_sampled;
     uint32_t stack_copy_size;
@@ -48,12 +48,12 @@ struct source {
 };
 
 /* Picks the best source that the request and the machine allow. */
-MUST_CHECK struct error *source_create(const struct collect_request *request,
-                                       struct source **source);
+[[nodiscard]] struct error *source_create(const struct collect_request *request,
+                                          struct source **source);
 void source_destroy(struct source *source);
 
 /* The operations, with the agent's part in each. */
-MUST_CHECK struct error *source_begin(struct source *source, pid_t pid);
+[[nodiscard]] struct error *source_begin(struct source *source, pid_t pid);
 void source_deliver_all(struct source *source);
 void source_deliver_queued(struct source *source);
 uint64_t source_cpu_time(struct source *source);

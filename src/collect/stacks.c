@@ -47,7 +47,7 @@ void stack_tree_forget(struct stack_tree *tree, bool is_thorough)
     tree->era++;
     tree->locations.count = 0;
     intern_table_deinit(&tree->rules);
-    tree->rules = (struct intern_table){0};
+    tree->rules = (struct intern_table){};
     vector_for (module, &tree->modules->all) {
         struct map *locations = &(*module)->locations;
         /* Generated code keeps its addresses, since their symbols may be yet to come. */
@@ -131,7 +131,7 @@ static void add_kernel_frames(struct stack_tree *tree, const struct capture *cap
     for (size_t i = 0; i < capture->kernel_frame_count; i++) {
         uint64_t address = capture->kernel_frames[i] - (i > 0);
         const struct kernel_symbol *symbol =
-            named ? kernel_symbols_find(&tree->kernel_symbols, address) : NULL;
+            named ? kernel_symbols_find(&tree->kernel_symbols, address) : nullptr;
         vector_push(&tree->frames,
                     location_of(tree, tree->kernel, symbol ? symbol->address : address));
     }
@@ -141,7 +141,7 @@ void stack_tree_name_kernel(struct stack_tree *tree, bool wait)
 {
     struct kernel_symbols *symbols = &tree->kernel_symbols;
     if (wait && tree->names_kernel_late && tree->unnamed_in_kernel.count) {
-        AUTO_VECTOR u64_vector addresses = {0};
+        AUTO_VECTOR u64_vector addresses = {};
         vector_for (index, &tree->unnamed_in_kernel)
             vector_push(&addresses, tree->locations.items[*index].address);
         kernel_symbols_load_only(symbols, &addresses);
@@ -300,7 +300,7 @@ enum stack_end stack_tree_unwind(struct stack_tree *tree, struct process *proces
     const struct mapping *mapping =
         capture->has_registers
             ? address_space_find(&process->space, capture->registers.values[REGISTER_PC])
-            : NULL;
+            : nullptr;
     /* Between two programs, or after the last, the kernel's frames are the whole stack. */
     bool has_no_user_stack =
         tree->frames.count &&

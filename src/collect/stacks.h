@@ -16,7 +16,7 @@ struct capture {
     const uint64_t *kernel_frames; /* innermost first */
     size_t kernel_frame_count;
     struct agent_walk walk;
-    /* Replaces `stack` with the part around that address, if it still can be read. May be NULL. */
+    /* Replaces `stack` with the part around that address, if it still can be read. May be null. */
     bool (*copy_around)(struct capture *capture, uint64_t runtime_address);
 };
 
@@ -30,7 +30,7 @@ enum code_role {
 enum code_role code_role_of(const struct module *module);
 
 struct location {
-    const struct unwind_rule *rule; /* NULL until a stack is unwound through it */
+    const struct unwind_rule *rule; /* null until a stack is unwound through it */
     struct module *module;
     uint64_t address;
     uint32_t recorded_id;

@@ -11,14 +11,14 @@
 static const char *real_path_of(struct agent_decoder *decoder, const char *folder, const char *name,
                                 struct bytes build_id)
 {
-    AUTO_BUFFER struct buffer key = {0};
+    AUTO_BUFFER struct buffer key = {};
     buffer_block(&key, build_id);
     buffer_string(&key, build_id.size || *name == '/' ? "" : folder);
     buffer_text(&key, name);
     uint32_t id = intern(&decoder->file_keys, key.items, key.count);
     if (id == decoder->file_paths.count) {
         AUTO_FREE char *path = path_within(folder, name);
-        vector_push(&decoder->file_paths, realpath(path, NULL) ?: TAKE(path));
+        vector_push(&decoder->file_paths, realpath(path, nullptr) ?: TAKE(path));
     }
     return decoder->file_paths.items[id];
 }

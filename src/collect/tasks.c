@@ -9,7 +9,7 @@
 struct thread *tasks_find(const struct task_table *tasks, uint32_t tid)
 {
     uint32_t index = map_get(&tasks->by_tid, tid);
-    return index == NONE ? NULL : tasks->threads.items[index];
+    return index == NONE ? nullptr : tasks->threads.items[index];
 }
 
 static struct process *process_create(uint64_t time, uint32_t pid, const char *name)
@@ -68,7 +68,7 @@ static struct thread *any_live_thread(const struct task_table *tasks, uint32_t p
     vector_for (thread, &tasks->threads)
         if (!(*thread)->has_ended && (*thread)->process->pid == pid)
             return *thread;
-    return NULL;
+    return nullptr;
 }
 
 struct thread *tasks_get(struct task_table *tasks, uint64_t time, uint32_t pid, uint32_t tid)
@@ -193,7 +193,7 @@ uint32_t tasks_sample_id(struct task_table *tasks, struct thread *thread)
     if (tasks->marked_segment != thread->segment) {
         tasks->marked_segment = thread->segment;
         intern_table_deinit(&tasks->marked_keys);
-        tasks->marked_keys = (struct intern_table){0};
+        tasks->marked_keys = (struct intern_table){};
         tasks->marked_ids.count = 0;
     }
     buffer_append(name, &id, sizeof id);

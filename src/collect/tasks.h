@@ -18,7 +18,7 @@ struct process {
     uint32_t live_threads, known_threads;
     struct address_space space;
     uint64_t start_time;
-    struct generated_code *generated_code; /* or NULL; the pipeline owns it */
+    struct generated_code *generated_code; /* or null; the pipeline owns it */
     uint32_t moved_text_checks;
     uint64_t next_moved_text_check;
     bool is_older_than_run;
@@ -64,7 +64,7 @@ static inline uint64_t address_key(uint32_t pid, uint64_t runtime_address)
     return runtime_address ^ pid * UINT64_C(0x9e3779b97f4a7c15);
 }
 
-/* NULL if unknown. */
+/* null if unknown. */
 struct thread *tasks_find(const struct task_table *tasks, uint32_t tid);
 /* A thread whose start was not seen is added, with its process's mappings in doubt. */
 struct thread *tasks_get(struct task_table *tasks, uint64_t time, uint32_t pid, uint32_t tid);

@@ -41,7 +41,7 @@ static uint64_t scheduler_time(const struct thread *thread)
 {
     AUTO_FREE char *text =
         file_read_text("/proc/%u/task/%u/schedstat", thread->process->pid, thread->tid);
-    return text ? strtoull(text, NULL, 10) : 0;
+    return text ? strtoull(text, nullptr, 10) : 0;
 }
 
 void thread_clocks_adopt(struct thread_clocks *clocks, struct thread *thread)

@@ -34,7 +34,7 @@ struct traced_step {
 
 struct blocked_span {
     uint64_t begin, end;
-    struct glimpse *glimpse;                    /* or NULL */
+    struct glimpse *glimpse;                    /* or null */
     const struct traced_step *leaving, *waking; /* the same; found at the flush */
 };
 

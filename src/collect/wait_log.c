@@ -31,7 +31,7 @@ static uint64_t name_of(struct wait_log *log, const struct process *process, uin
     if (!object || !global_find(&process->space, object, &global) || !global.name)
         return 0;
     AUTO_FREE char *inside =
-        global.offset ? string_format("%s+%" PRIu64, global.name, global.offset) : NULL;
+        global.offset ? string_format("%s+%" PRIu64, global.name, global.offset) : nullptr;
     return recorder_text(recorder, inside ?: global.name);
 }
 
@@ -82,7 +82,7 @@ void wait_log_add_wait(struct wait_log *log, struct thread *thread, const struct
 static struct object_releases *releases_of(const struct wait_log *log, uint64_t object)
 {
     uint32_t index = map_get(&log->by_object, object);
-    return index == NONE ? NULL : &log->objects.items[index];
+    return index == NONE ? nullptr : &log->objects.items[index];
 }
 
 static void forget_releases(struct wait_log *log, bool keeps_awaited)
@@ -149,7 +149,7 @@ static uint32_t node_of_like_release(const struct object_releases *object,
     size_t after = object ? vector_count_up_to(&object->releases, time, last->time) : 0;
     for (size_t step = 0; step < FARTHEST_LIKE_RELEASE; step++) {
         size_t at = step % 2 ? after + step / 2 : after - 1 - step / 2;
-        const struct release *other = at < count ? &object->releases.items[at] : NULL;
+        const struct release *other = at < count ? &object->releases.items[at] : nullptr;
         if (other && other->site.pc == last->site.pc && other->site.sp == last->site.sp)
             return other->node;
     }
@@ -188,7 +188,7 @@ static void share_out(const struct wait_log *log, const struct ended_wait *wait,
                       struct shares *shares)
 {
     const struct wait_row *row = &wait->row;
-    const struct object_releases *object = row->object ? releases_of(log, row->object) : NULL;
+    const struct object_releases *object = row->object ? releases_of(log, row->object) : nullptr;
     uint64_t end = row->time + row->span;
     for (size_t i = object ? vector_count_up_to(&object->releases, time, row->time) : 0;
          object && i < object->releases.count && object->releases.items[i].time <= end; i++) {
@@ -253,7 +253,8 @@ static void record_open_wait(struct wait_log *log, struct thread *thread, bool i
     const struct open_wait *open = &waits->open;
     uint64_t segment = log->tree->recorder->segment;
     uint64_t begin = is_last || log->is_paused || !open->stack.era ? 0 : open->told.begin;
-    struct object_releases *object = open->told.begin ? releases_of(log, open->told.object) : NULL;
+    struct object_releases *object =
+        open->told.begin ? releases_of(log, open->told.object) : nullptr;
     if (object)
         object->is_awaited = true;
     if (begin == waits->recorded_begin &&

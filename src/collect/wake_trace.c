@@ -22,7 +22,8 @@
 static int open_tracefs(void)
 {
     AUTO_CLOSE int context = (int)syscall(SYS_fsopen, "tracefs", FSOPEN_CLOEXEC);
-    if (context >= 0 && syscall(SYS_fsconfig, context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) == 0)
+    if (context >= 0 &&
+        syscall(SYS_fsconfig, context, FSCONFIG_CMD_CREATE, nullptr, nullptr, 0) == 0)
         return (int)syscall(SYS_fsmount, context, FSMOUNT_CLOEXEC, 0);
     return open("/sys/kernel/tracing", O_PATH | O_CLOEXEC);
 }
@@ -35,8 +36,8 @@ static char *read_format(int tracefs, const char *name)
 /* 0 if it is not there. */
 static uint64_t number_after(const char *format, const char *label)
 {
-    const char *place = format ? strstr(format, label) : NULL;
-    return place ? strtoull(place + strlen(label), NULL, 10) : 0;
+    const char *place = format ? strstr(format, label) : nullptr;
+    return place ? strtoull(place + strlen(label), nullptr, 10) : 0;
 }
 
 /* The kind of ring tells the two tracepoints apart. */
@@ -90,13 +91,13 @@ void wake_trace_deinit(struct wake_trace *trace)
     vector_deinit(&trace->rings);
 }
 
-/* NULL if it is not one of the program's threads waking another. */
+/* null if it is not one of the program's threads waking another. */
 static struct thread *woken_by(const struct wake_trace *trace, struct bytes record)
 {
     struct cursor flags = cursor_at(record, RAW_OFFSET + trace->flags_offset);
     struct cursor woken = cursor_at(record, RAW_OFFSET + trace->woken_offset);
     return cursor_u8(&flags) & IN_INTERRUPT
-               ? NULL
+               ? nullptr
                : tasks_find(&trace->pipeline->tasks, cursor_u32(&woken));
 }
 
@@ -128,7 +129,7 @@ void wake_trace_deliver(struct wake_trace *trace, struct pipeline *pipeline)
         return;
     trace->pipeline = pipeline;
     struct ring_position positions[trace->rings.count];
-    perf_rings_read(trace->rings.items, trace->rings.count, positions, take_sample, trace, NULL);
+    perf_rings_read(trace->rings.items, trace->rings.count, positions, take_sample, trace, nullptr);
     perf_rings_release(trace->rings.items, trace->rings.count, positions);
     bool is_off = trace->affordable_from >
                   clock_now() + (trace->is_off ? LARGEST_DEBT * 9 / 10 : LARGEST_DEBT);

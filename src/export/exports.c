@@ -1,7 +1,7 @@
 #include "export/exports.h"
 
 const struct export_format export_formats[] = {
-    {"folded", "One line for each stack, for flame graph tools", NULL, .write = export_folded},
+    {"folded", "One line for each stack, for flame graph tools", nullptr, .write = export_folded},
     {"flamegraph", "An interactive flame graph, for any browser", "svg",
      .write = export_flamegraph},
     {"pprof", "For go tool pprof, and the services that take its format", "pb.gz",

@@ -8,10 +8,10 @@
 
 struct export_format {
     const char *name, *description;
-    const char *extension; /* of the file that it writes in place of a terminal; NULL if it is fit
+    const char *extension; /* of the file that it writes in place of a terminal; null if it is fit
                               for one */
     struct error *(*write)(struct output *output, const struct view *view);
-    /* For --with-sources; NULL if the format has no place for them. */
+    /* For --with-sources; null if the format has no place for them. */
     struct error *(*write_with_sources)(struct output *output, const struct view *view,
                                         struct search_plan *plan);
 };

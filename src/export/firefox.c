@@ -26,12 +26,12 @@ struct firefox {
     size_t first_module_string, first_file_string;
 };
 
-/* Writes an array with `write(stream, NULL, value)` for each `item` of a vector. */
+/* Writes an array with `write(stream, null, value)` for each `item` of a vector. */
 #define COLUMN(stream, key, item, vector, write, value)                                            \
     do {                                                                                           \
         stream_open_array(stream, key);                                                            \
         vector_for (item, vector)                                                                  \
-            write(stream, NULL, value);                                                            \
+            write(stream, nullptr, value);                                                         \
         stream_close_array(stream);                                                                \
     } while (0)
 
@@ -57,7 +57,7 @@ static void write_constant_column(struct json_stream *stream, const char *key, s
 {
     stream_open_array(stream, key);
     for (size_t i = 0; i < length; i++)
-        stream_literal(stream, NULL, literal);
+        stream_literal(stream, nullptr, literal);
     stream_close_array(stream);
 }
 
@@ -66,7 +66,7 @@ static void write_counting_column(struct json_stream *stream, const char *key, s
 {
     stream_open_array(stream, key);
     for (size_t i = 0; i < length; i++)
-        stream_integer(stream, NULL, first + i);
+        stream_integer(stream, nullptr, first + i);
     stream_close_array(stream);
 }
 
@@ -89,7 +89,7 @@ static void write_categories(struct json_stream *stream)
     };
     stream_open_array(stream, "categories");
     for (size_t i = 0; i < ORIGIN_COUNT; i++)
-        stream_value(stream, NULL,
+        stream_value(stream, nullptr,
                      json_pack("{ss ss s[s]}", "name", categories[i].name, "color",
                                categories[i].colour, "subcategories", "Other"));
     stream_close_array(stream);
@@ -130,7 +130,7 @@ static json_t *library_of(const struct profile *profile, const struct profile_mo
     const char *build_id = build_id_of(profile, module);
     return json_pack("{ss ss ss ss ss ss ss?}", "arch", profile->facts.architecture, "name", name,
                      "path", path, "debugName", name, "debugPath", path, "breakpadId", "", "codeId",
-                     *build_id ? build_id : NULL);
+                     *build_id ? build_id : nullptr);
 }
 
 static void write_strings(struct firefox *firefox)
@@ -139,12 +139,12 @@ static void write_strings(struct firefox *firefox)
     struct json_stream *stream = &firefox->stream;
     stream_open_array(stream, "stringArray");
     vector_for (id, &firefox->used.functions.ids)
-        stream_value(stream, NULL, json_string(firefox->view->functions.items[*id].label));
+        stream_value(stream, nullptr, json_string(firefox->view->functions.items[*id].label));
     vector_for (id, &firefox->used.modules.ids)
-        stream_value(stream, NULL,
+        stream_value(stream, nullptr,
                      json_string(profile_text(profile, profile->modules.items[*id].name)));
     vector_for (id, &firefox->used.files.ids)
-        stream_value(stream, NULL,
+        stream_value(stream, nullptr,
                      json_string(profile_text(profile, profile->files.items[*id].path)));
     stream_close_array(stream);
 }
@@ -292,7 +292,7 @@ static void write_thread(struct firefox *firefox, const struct track *track)
 {
     struct json_stream *stream = &firefox->stream;
     const struct profile *profile = firefox->view->profile;
-    stream_open_object(stream, NULL);
+    stream_open_object(stream, nullptr);
     stream_value(stream, "name", json_string(profile_text(profile, track->thread->name)));
     stream_integer(stream, "tid", track->tid);
     stream_literal(stream, "isMainThread", track->tid == track->pid ? "true" : "false");
@@ -333,7 +333,7 @@ struct error *export_firefox(struct output *output, const struct view *view)
     firefox.first_file_string = firefox.first_module_string + firefox.used.modules.ids.count;
 
     struct json_stream *stream = &firefox.stream;
-    stream_open_object(stream, NULL);
+    stream_open_object(stream, nullptr);
     write_meta(stream, view);
     COLUMN(stream, "libs", id, &firefox.used.modules.ids, stream_value,
            library_of(profile, &profile->modules.items[*id]));
@@ -349,5 +349,5 @@ struct error *export_firefox(struct output *output, const struct view *view)
     stream_close_object(stream);
     output_end_line(output);
     used_parts_deinit(&firefox.used);
-    return NULL;
+    return nullptr;
 }

@@ -4,15 +4,18 @@
  */
 #include <inttypes.h>
 
-#include "base/embed.h"
 #include "base/text.h"
 #include "export/exports.h"
 #include "query/call_tree.h"
 #include "query/origin.h"
 #include "report/format.h"
 
-EMBED_TEXT(flamegraph_style, "export/flamegraph.css");
-EMBED_TEXT(flamegraph_script, "export/flamegraph.js");
+static const char flamegraph_style[] = {
+#embed "flamegraph.css" suffix(, )
+    0};
+static const char flamegraph_script[] = {
+#embed "flamegraph.js" suffix(, )
+    0};
 
 /* In pixels. */
 #define HEADER_HEIGHT 84
@@ -60,8 +63,8 @@ static struct boxes lay_out(const struct call_tree *tree)
 {
     const struct tree_node *nodes = tree->nodes.items;
     uint64_t least = least_time_shown(tree);
-    struct boxes boxes = {0};
-    AUTO_VECTOR u64_vector next_starts = {0}; /* by depth */
+    struct boxes boxes = {};
+    AUTO_VECTOR u64_vector next_starts = {}; /* by depth */
     vector_push(&next_starts, 0);
     for (uint32_t i = TREE_ROOT; i != NONE;) {
         struct box box = {i, 0, next_starts.items[nodes[i].depth], nodes[i].total_time};
@@ -85,7 +88,8 @@ static struct boxes lay_out(const struct call_tree *tree)
 static const struct view_function *function_of(const struct picture *picture, const struct box *box)
 {
     uint32_t function = picture->tree->nodes.items[box->node].function;
-    return box->merged_count || function == NONE ? NULL : &picture->view->functions.items[function];
+    return box->merged_count || function == NONE ? nullptr
+                                                 : &picture->view->functions.items[function];
 }
 
 static const char *class_of(const struct picture *picture, const struct box *box)
@@ -167,7 +171,7 @@ static void write_header(const struct picture *picture)
 {
     struct buffer *out = &picture->output->pending;
     const struct view *view = picture->view;
-    AUTO_BUFFER struct buffer command = {0};
+    AUTO_BUFFER struct buffer command = {};
     format_short_name(&command, view->profile->facts.command, LONGEST_COMMAND);
     buffer_format(out, "<g id=\"header\"><rect class=\"paper\" width=\"100%%\" height=\"%d\"/>\n",
                   HEADER_HEIGHT);
@@ -212,5 +216,5 @@ struct error *export_flamegraph(struct output *output, const struct view *view)
     buffer_text(out, "</svg>\n");
     write_header(&picture);
     buffer_format(out, "<script><![CDATA[\n%s]]></script>\n</svg>\n", flamegraph_script);
-    return NULL;
+    return nullptr;
 }

@@ -17,8 +17,8 @@ struct error *export_folded(struct output *output, const struct view *view)
 {
     CLEANUP(call_tree_deinit) struct call_tree tree;
     call_tree_init(&tree, view);
-    AUTO_BUFFER struct buffer stack = {0};
-    AUTO_VECTOR u64_vector ends = {0}; /* by depth */
+    AUTO_BUFFER struct buffer stack = {};
+    AUTO_VECTOR u64_vector ends = {}; /* by depth */
     vector_push(&ends, 0);
     uint64_t unit = view->profile->measure ? 1 : MICROSECOND;
     uint64_t time = 0; /* rounding the running sum keeps the total exact */
@@ -39,5 +39,5 @@ struct error *export_folded(struct output *output, const struct view *view)
         format_for_scripts(&output->pending, count_value(amount));
         output_end_line(output);
     }
-    return NULL;
+    return nullptr;
 }

@@ -67,7 +67,7 @@ static json_t *cell_of_key(const json_t *table, size_t row, const char *key)
                          table, "columns")) if (index++,
                                                 equal(field_text(column, "key", ""),
                                                       key)) return json_array_get(cells, index - 1);
-    return NULL;
+    return nullptr;
 }
 
 static void store_functions(struct snapshot *snapshot, const json_t *table, size_t listed)
@@ -104,7 +104,7 @@ static void store_views(struct snapshot *snapshot)
     const json_t *summary = store(snapshot, json_pack("{ss}", "ask", "summary"));
     store_functions(snapshot, store_table(snapshot, "hotspots", json_pack("[s]", "function")),
                     FUNCTIONS_LISTED);
-    store_functions(snapshot, store_table(snapshot, "functions", NULL), 0);
+    store_functions(snapshot, store_table(snapshot, "functions", nullptr), 0);
     store_table(snapshot, "hotspots", json_pack("[ss]", "function", "source-line"));
     store_tree(snapshot, json_object(), 0.0002, 10000);
     store_tree(snapshot, json_pack("{sb}", "toCallers", true), 0.001, 5000);
@@ -121,7 +121,7 @@ static void store_views(struct snapshot *snapshot)
     }
     json_for(report, json_object_get(summary, "reports")) if (!equal(field_text(report, "name", ""),
                                                                      "hotspots"))
-        store_table(snapshot, field_text(report, "name", ""), NULL);
+        store_table(snapshot, field_text(report, "name", ""), nullptr);
 }
 
 /* So that nobody takes a part of the run for the whole. */
@@ -149,7 +149,7 @@ struct error *export_html_with_sources(struct output *output, const struct view 
                                 .answers = json_array()};
     store_views(&snapshot);
     AUTO_FREE char *answers = json_to_line(snapshot.answers);
-    AUTO_BUFFER struct buffer packed = {0};
+    AUTO_BUFFER struct buffer packed = {};
     AUTO_FREE char *digits =
         hex_encode(gzip(&packed, (struct bytes){(const uint8_t *)answers, strlen(answers)}));
     page_write(&output->pending, json_pack("{s[o] so ss so}", "results",
@@ -158,10 +158,10 @@ struct error *export_html_with_sources(struct output *output, const struct view 
                                            "filters", describe_filters(view->options)));
     survey_deinit(&snapshot.survey);
     intern_table_deinit(&snapshot.functions_done);
-    return NULL;
+    return nullptr;
 }
 
 struct error *export_html(struct output *output, const struct view *view)
 {
-    return export_html_with_sources(output, view, NULL);
+    return export_html_with_sources(output, view, nullptr);
 }

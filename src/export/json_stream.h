@@ -11,7 +11,7 @@ struct json_stream {
     size_t items_on_line;
 };
 
-/* Each of these adds a member to the open object, or with a NULL key an item to the open array. */
+/* Each of these adds a member to the open object, or with a null key an item to the open array. */
 void stream_open_object(struct json_stream *stream, const char *key);
 void stream_open_array(struct json_stream *stream, const char *key);
 void stream_integer(struct json_stream *stream, const char *key, uint64_t number);

@@ -41,7 +41,7 @@ static void write_part(struct pprof *pprof, const Pprof__Profile *part)
 #define WRITE_ENTRY(pprof, field, entry)                                                           \
     do {                                                                                           \
         Pprof__Profile part_ = PPROF__PROFILE__INIT;                                               \
-        __auto_type entry_ = (entry);                                                              \
+        auto entry_ = (entry);                                                                     \
         part_.field = &entry_;                                                                     \
         part_.n_##field = 1;                                                                       \
         write_part(pprof, &part_);                                                                 \
@@ -163,7 +163,7 @@ static uint32_t caller_of(const struct view *view, uint32_t stack)
 static void write_location(struct pprof *pprof, uint32_t stack, uint64_t id)
 {
     const struct view *view = pprof->view;
-    AUTO_VECTOR VECTOR(Pprof__Line) lines = {0};
+    AUTO_VECTOR VECTOR(Pprof__Line) lines = {};
     for (uint32_t at = stack, caller = caller_of(view, stack); at != caller;
          at = view->stacks.items[at].parent) {
         Pprof__Line line = PPROF__LINE__INIT;
@@ -171,7 +171,7 @@ static void write_location(struct pprof *pprof, uint32_t stack, uint64_t id)
         line.line = view_leaf(view, at)->line;
         vector_push(&lines, line);
     }
-    AUTO_VECTOR VECTOR(Pprof__Line *) pointers = {0};
+    AUTO_VECTOR VECTOR(Pprof__Line *) pointers = {};
     vector_for (line, &lines)
         vector_push(&pointers, line);
 
@@ -206,7 +206,7 @@ static Pprof__Label label_of(struct pprof *pprof, const char *key, text_id text,
 static void write_sample(struct pprof *pprof, const struct tally *tally)
 {
     const struct profile *profile = pprof->view->profile;
-    AUTO_VECTOR u64_vector locations = {0};
+    AUTO_VECTOR u64_vector locations = {};
     for (uint32_t at = tally->stack; at != NONE; at = caller_of(pprof->view, at))
         vector_push(&locations, location_id(pprof, at));
 
@@ -233,9 +233,9 @@ static void write_samples(struct pprof *pprof)
 {
     const struct view *view = pprof->view;
     const struct profile *profile = view->profile;
-    AUTO_VECTOR VECTOR(struct tally) tallies = {0};
+    AUTO_VECTOR VECTOR(struct tally) tallies = {};
     vector_reserve(&tallies, pprof->used.threads.ids.count);
-    CLEANUP(map_deinit) struct map places = {0};
+    CLEANUP(map_deinit) struct map places = {};
     for (size_t i = 0; i < profile->sample_nodes.count; i++) {
         uint32_t stack = view_sample_stack(view, i), thread = profile->sample_threads.items[i];
         if (stack == NONE)
@@ -268,7 +268,7 @@ struct error *export_pprof(struct output *output, const struct view *view)
     gzerror(pprof.file, &status);
     struct error *error = gzclose(pprof.file) != Z_OK || status != Z_OK
                               ? error_from_errno("cannot write the pprof profile")
-                              : NULL;
+                              : nullptr;
 
     used_parts_deinit(&pprof.used);
     string_vector_deinit(&pprof.names);

@@ -1,13 +1,14 @@
 /* The database is built in memory, so that it can go to a pipe. sqlite.sql explains the tables. */
 #include <sqlite3.h>
 
-#include "base/embed.h"
 #include "export/build_id.h"
 #include "export/exports.h"
 #include "export/used_parts.h"
 #include "query/call_tree.h"
 
-EMBED_TEXT(sqlite_schema, "export/sqlite.sql");
+static const char sqlite_schema[] = {
+#embed "sqlite.sql" suffix(, )
+    0};
 
 struct database {
     const struct view *view;
@@ -20,7 +21,8 @@ struct database {
 static void run(struct database *database, const char *statements)
 {
     database->status =
-        database->status ?: sqlite3_exec(database->connection, statements, NULL, NULL, NULL);
+        database->status
+            ?: sqlite3_exec(database->connection, statements, nullptr, nullptr, nullptr);
 }
 
 static void prepare(struct database *database, const char *insert)
@@ -28,7 +30,7 @@ static void prepare(struct database *database, const char *insert)
     sqlite3_finalize(TAKE(database->insert));
     database->status =
         database->status
-            ?: sqlite3_prepare_v2(database->connection, insert, -1, &database->insert, NULL);
+            ?: sqlite3_prepare_v2(database->connection, insert, -1, &database->insert, nullptr);
 }
 
 static int bind(sqlite3_stmt *statement, int position, struct value value)
@@ -210,7 +212,7 @@ struct error *export_sqlite(struct output *output, const struct view *view)
     struct database database = {.view = view};
     used_parts_init(&database.used, view);
     database.status = sqlite3_open_v2(":memory:", &database.connection,
-                                      SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL);
+                                      SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, nullptr);
     run(&database, "BEGIN");
     run(&database, sqlite_schema);
     add_run(&database);
@@ -226,7 +228,7 @@ struct error *export_sqlite(struct output *output, const struct view *view)
     sqlite3_close(database.connection);
     used_parts_deinit(&database.used);
     if (!database.status)
-        return NULL;
+        return nullptr;
     return error_new("cannot build the database: %s.\n"
                      "To export fewer samples, use --time-filter or --filter.",
                      sqlite3_errstr(database.status));

@@ -51,7 +51,7 @@ static void prepare_texts(struct trace *trace)
 static void open_event(struct trace *trace, const char *phase, struct slice_texts texts)
 {
     struct json_stream *stream = &trace->stream;
-    stream_open_object(stream, NULL);
+    stream_open_object(stream, nullptr);
     stream_literal(stream, "ph", phase);
     stream_integer(stream, "pid", trace->pid);
     stream_integer(stream, "tid", trace->tid);
@@ -154,7 +154,7 @@ static void write_tracks(struct trace *trace)
     const struct profile *profile = trace->view->profile;
     CLEANUP(tracks_deinit) struct tracks tracks;
     tracks_init(&tracks, trace->view);
-    CLEANUP(map_deinit) struct map named_processes = {0};
+    CLEANUP(map_deinit) struct map named_processes = {};
     uint64_t cpu_time = 0;
     vector_for (track, &tracks) {
         trace->pid = track->pid;
@@ -178,7 +178,7 @@ struct error *export_trace(struct output *output, const struct view *view)
     call_tree_init(&trace.tree, view);
     prepare_texts(&trace);
 
-    stream_open_object(&trace.stream, NULL);
+    stream_open_object(&trace.stream, nullptr);
     stream_open_array(&trace.stream, "traceEvents");
     write_tracks(&trace);
     stream_close_array(&trace.stream);
@@ -191,5 +191,5 @@ struct error *export_trace(struct output *output, const struct view *view)
     call_tree_deinit(&trace.tree);
     arena_deinit(&trace.strings);
     vector_deinit(&trace.way);
-    return NULL;
+    return nullptr;
 }

@@ -33,8 +33,8 @@ void tracks_init(struct tracks *tracks, const struct view *view)
             track->thread = thread;
         vector_push(&track->entries, pair_key(profile->sample_times.items[i], i));
     }
-    *tracks = (struct tracks){0};
-    CLEANUP(map_deinit) struct map hosts = {0};
+    *tracks = (struct tracks){};
+    CLEANUP(map_deinit) struct map hosts = {};
     for (size_t i = 0; i < profile->threads.count; i++) {
         if (!by_task[i].thread)
             continue;

@@ -77,11 +77,11 @@ void used_parts_deinit(struct used_parts *used)
 string_vector distinct_function_names(const struct used_parts *used, const struct view *view)
 {
     const struct profile *profile = view->profile;
-    CLEANUP(intern_table_deinit) struct intern_table labels = {0};
+    CLEANUP(intern_table_deinit) struct intern_table labels = {};
     AUTO_FREE uint32_t *uses = allocate(used->functions.ids.count, sizeof *uses);
     vector_for (id, &used->functions.ids)
         uses[intern_string(&labels, view->functions.items[*id].label)]++;
-    string_vector names = {0};
+    string_vector names = {};
     vector_for (id, &used->functions.ids) {
         const struct view_function *function = &view->functions.items[*id];
         const char *module = profile_text(profile, profile->modules.items[function->module].name);

@@ -10,12 +10,12 @@
 
 static struct elf_file *open_build(const char *path, const char *build_id)
 {
-    struct elf_file *file = NULL;
+    struct elf_file *file = nullptr;
     if (!failed(elf_file_open(path, &file)) && elf_file_has_code(file) &&
         (!build_id || (file->build_id && equal(file->build_id, build_id))))
         return file;
     elf_file_destroy(file);
-    return NULL;
+    return nullptr;
 }
 
 /* perf keeps a copy of each binary that it saw samples in. */
@@ -34,7 +34,7 @@ static struct elf_file *open_from_plan(struct search_plan *plan, const struct mo
     locate_module_files(plan, (struct wanted_build){module->identity, module->path, false}, notes,
                         &files);
     module_names_destroy(notes);
-    return files.binary ? open_build(files.binary->path, module->identity) : NULL;
+    return files.binary ? open_build(files.binary->path, module->identity) : nullptr;
 }
 
 /* A linker's new output often gets the inode of the old, but in another generation. */
@@ -52,16 +52,16 @@ static bool is_same_inode(const struct binary_finder *finder, const struct elf_f
 
 static struct elf_file *open_by_name(struct binary_finder *finder, const char *path)
 {
-    struct elf_file *file = NULL;
+    struct elf_file *file = nullptr;
     vector_for (folder, &finder->plan->folders) {
         if (file || !(folder->kinds & SEARCH_BINARIES))
             continue;
         AUTO_FREE char *below = string_format("%s%s", folder->path, path);
-        AUTO_VECTOR path_list found = {0};
+        AUTO_VECTOR path_list found = {};
         vector_push(&found, below);
         search_by_name(finder->plan, folder, path_name(path), &found);
         vector_for (each, &found)
-            file = file ?: open_build(*each, NULL);
+            file = file ?: open_build(*each, nullptr);
     }
     if (file)
         vector_push(&finder->unverified, string_copy(path_name(path)));
@@ -71,7 +71,7 @@ static struct elf_file *open_by_name(struct binary_finder *finder, const char *p
 static struct elf_file *open_without_build_id(struct binary_finder *finder, const char *path,
                                               const struct mapping_event *mapping)
 {
-    struct elf_file *file = open_build(path, NULL);
+    struct elf_file *file = open_build(path, nullptr);
     if (file && is_same_inode(finder, file, mapping)) {
         uint64_t boot_date = clock_read(CLOCK_REALTIME) - clock_read(CLOCK_BOOTTIME);
         finder->is_from_here |= finder->lacks_origin && finder->latest_date > boot_date;
@@ -93,7 +93,7 @@ struct elf_file *binary_finder_open(void *context, const struct module_record *m
             (has_build_id ? equal(own->build_id ?: "", module->identity) : finder->is_from_here))
             return own;
         elf_file_destroy(own);
-        return has_build_id ? open_from_perfs_cache(module) : NULL;
+        return has_build_id ? open_from_perfs_cache(module) : nullptr;
     }
     if (!has_build_id)
         return open_without_build_id(finder, module->path, mapping);

@@ -78,7 +78,7 @@ uint32_t recorded_kernel_location(struct recorded_kernel *kernel, bool is_runnin
     const struct kernel_symbol *symbol =
         kernel->has_names
             ? kernel_symbols_find(&tree->kernel_symbols, runtime_address + kernel->shift)
-            : NULL;
+            : nullptr;
     return stack_tree_location(tree, tree->kernel, symbol ? symbol->address : 0);
 }
 

@@ -45,7 +45,7 @@ static void add_event(struct perf_header *header, struct bytes attributes, struc
 {
     if (attributes.size < PERF_ATTR_SIZE_VER0 || header->events.count == MOST_EVENTS)
         return;
-    struct described_event event = {0};
+    struct described_event event = {};
     memcpy(&event.attributes, attributes.data, MIN(attributes.size, sizeof event.attributes));
     uint32_t index = vector_push(&header->events, event);
     for (struct cursor in = cursor_over(ids); cursor_remaining(&in) >= WORD;)
@@ -81,7 +81,7 @@ static void read_build_ids(struct perf_header *header, struct cursor *in)
 
 static void read_command(struct perf_header *header, struct cursor *in)
 {
-    AUTO_BUFFER struct buffer command = {0};
+    AUTO_BUFFER struct buffer command = {};
     for (uint32_t left = cursor_u32(in); left && !in->overrun; left--)
         shell_add_word(&command, read_text(header, in));
     header->command = keep_text(header, buffer_bytes(&command));
@@ -107,13 +107,13 @@ static void read_simpleperf_facts(struct perf_header *header, struct cursor *in)
 {
     while (cursor_remaining(in)) {
         const char *key = cursor_string(in), *value = cursor_string(in);
-        CLEANUP(string_vector_deinit)
-        string_vector words = text_split(equal(key, "event_type_info") ? value : "", ",\n");
+        CLEANUP(string_vector_deinit) string_vector words =
+            text_split(equal(key, "event_type_info") ? value : "", ",\n");
         for (size_t i = 0; i + 2 < words.count; i += 3)
             vector_for (event, &header->events)
                 if (event->attributes.type >= PERF_TYPE_TRACEPOINT &&
-                    event->attributes.type == strtoull(words.items[i + 1], NULL, 10) &&
-                    event->attributes.config == strtoull(words.items[i + 2], NULL, 10))
+                    event->attributes.type == strtoull(words.items[i + 1], nullptr, 10) &&
+                    event->attributes.config == strtoull(words.items[i + 2], nullptr, 10))
                     event->name = arena_string(&header->strings, words.items[i]);
     }
 }
@@ -178,7 +178,7 @@ struct error *perf_header_read(struct perf_header *header, struct bytes file, st
     for (size_t bit = 0; bit < FEATURE_BITS && *is_whole; bit++)
         if (features.data[bit / 8] >> bit % 8 & 1)
             read_feature(header, bit, read_section(&data, file));
-    return NULL;
+    return nullptr;
 }
 
 void perf_header_note(struct perf_header *header, struct bytes record)
@@ -252,5 +252,5 @@ struct bytes perf_header_build_id(struct perf_header *header, const char *path)
 {
     return intern_has(&header->paths, path)
                ? header->build_ids.items[intern_string(&header->paths, path)]
-               : (struct bytes){0};
+               : (struct bytes){};
 }

@@ -24,13 +24,13 @@ enum perf_tool_record {
 
 struct described_event {
     struct perf_event_attr attributes;
-    const char *name; /* NULL if the file gives none */
+    const char *name; /* null if the file gives none */
 };
 
 struct perf_header {
     VECTOR(struct described_event) events;
     struct map event_by_id;
-    const char *host, *release, *architecture, *cpu_name, *cpu_id, *command; /* or NULL */
+    const char *host, *release, *architecture, *cpu_name, *cpu_id, *command; /* or null */
     uint64_t cpu_count;
     uint64_t date, clock_at_date; /* 0 if the two clocks were not compared */
     struct intern_table paths;
@@ -42,8 +42,8 @@ struct perf_header {
  * Reads the header of a file that was not written to a pipe, and gives its records. `is_whole` is
  * false if its recorder never finished it.
  */
-MUST_CHECK struct error *perf_header_read(struct perf_header *header, struct bytes file,
-                                          struct bytes *records, bool *is_whole);
+[[nodiscard]] struct error *perf_header_read(struct perf_header *header, struct bytes file,
+                                             struct bytes *records, bool *is_whole);
 /* Takes what one of perf's own records says, as a pipe has them in place of a header. */
 void perf_header_note(struct perf_header *header, struct bytes record);
 void perf_header_deinit(struct perf_header *header);

@@ -76,7 +76,7 @@ static struct error *check_start(const struct import *import, struct bytes start
         return error_new(
             "%s is %s.\nPipe a recording in: perf record -o - PROGRAM | dwell import -",
             import->name, start.size ? "not perf data" : "empty");
-    return NULL;
+    return nullptr;
 }
 
 static void flush(struct import *import, const struct end_record *end)
@@ -85,7 +85,7 @@ static void flush(struct import *import, const struct end_record *end)
     if (!import->write_error)
         import->write_error = pipeline_flush(pipeline, pipeline->progress.time,
                                              pipeline->progress.cpu_time, UINT64_MAX, end);
-    import->stream.is_damaged |= import->write_error != NULL;
+    import->stream.is_damaged |= import->write_error != nullptr;
 }
 
 static void deliver(void *context, uint32_t event, uint64_t time, struct bytes record)
@@ -99,7 +99,7 @@ static void deliver(void *context, uint32_t event, uint64_t time, struct bytes r
     import->replay.is_from_here = import->finder.is_from_here;
     replay_record(&import->replay, event, time, record);
     if (++import->records % RECORDS_PER_FLUSH == 0)
-        flush(import, NULL);
+        flush(import, nullptr);
 }
 
 static void feed_file(struct import *import, struct bytes records)
@@ -120,7 +120,7 @@ static struct error *read_mapped(struct import *import, struct bytes file)
     TRY(check_start(import, file, &is_piped));
     struct bytes records = {file.data + PIPE_HEADER_SIZE, file.size - PIPE_HEADER_SIZE};
     struct error *error =
-        is_piped ? NULL : perf_header_read(&import->header, file, &records, &import->is_whole);
+        is_piped ? nullptr : perf_header_read(&import->header, file, &records, &import->is_whole);
     if (error) {
         struct error *worded =
             error_new("%s is a perf.data file, but %s.\nCopy or record it again.", import->name,
@@ -129,7 +129,7 @@ static struct error *read_mapped(struct import *import, struct bytes file)
         return worded;
     }
     feed_file(import, records);
-    return NULL;
+    return nullptr;
 }
 
 static struct error *map_file(struct import *import, const char *path)
@@ -138,7 +138,7 @@ static struct error *map_file(struct import *import, const char *path)
     TRY(mapped_file_init(&file, path));
     vector_push(&import->files, file);
     import->finder.latest_date = from_timespec(file.status.st_mtim);
-    return NULL;
+    return nullptr;
 }
 
 static struct error *read_files(struct import *import)
@@ -156,7 +156,7 @@ static struct error *read_files(struct import *import)
     TRY(read_mapped(import, import->files.items[0].bytes));
     for (size_t i = 1; i < import->files.count; i++)
         feed_file(import, import->files.items[i].bytes);
-    return NULL;
+    return nullptr;
 }
 
 /* Appends what there is; false at the end. */
@@ -190,7 +190,7 @@ static struct error *read_pipe(struct import *import, int descriptor, struct buf
         bytes->count = start = 0;
     } while (!import->stream.is_damaged && read_more(descriptor, bytes));
     import->is_whole = perf_stream_end_file(&import->stream);
-    return NULL;
+    return nullptr;
 }
 
 static struct error *read_all(struct import *import)
@@ -203,7 +203,7 @@ static struct error *read_all(struct import *import)
     AUTO_CLOSE int descriptor = is_input  ? dup(STDIN_FILENO)
                                 : is_pipe ? open(path, O_RDONLY | O_CLOEXEC)
                                           : -1;
-    AUTO_BUFFER struct buffer bytes = {0};
+    AUTO_BUFFER struct buffer bytes = {};
     struct error *error = !is_pipe         ? read_files(import)
                           : descriptor < 0 ? error_from_errno("cannot read %s", import->name)
                                            : read_pipe(import, descriptor, &bytes);
@@ -241,7 +241,7 @@ static PRINTF_LIKE(2) void notify(const struct import *import, const char *forma
     va_start(arguments, format);
     AUTO_FREE char *raw = string_vformat(format, arguments);
     va_end(arguments);
-    AUTO_BUFFER struct buffer message = {0};
+    AUTO_BUFFER struct buffer message = {};
     text_make_printable(&message, raw);
     import->request->notify(buffer_as_string(&message));
 }
@@ -286,10 +286,10 @@ static struct error *run(struct import *import, const char *result)
     replay_finish(&import->replay);
     complete_facts(import);
     stack_tree_name_kernel(&import->pipeline.stacks, true);
-    flush(import, import->is_whole ? &(struct end_record){.how = PROGRAM_ENDED} : NULL);
+    flush(import, import->is_whole ? &(struct end_record){.how = PROGRAM_ENDED} : nullptr);
     TRY(TAKE(import->write_error));
     tell_what_is_missing(import);
-    return NULL;
+    return nullptr;
 }
 
 /* The result shows what the recording does, which may be every process of a machine. */
@@ -299,7 +299,7 @@ static struct error *keep_private(const char *path, const char *result)
     bool is_shared = stat(path, &status) == 0 && status.st_mode & S_IROTH;
     return is_shared || (stat(result, &own) == 0 && own.st_uid != geteuid()) ||
                    chmod(result, 0700) == 0
-               ? NULL
+               ? nullptr
                : error_from_errno("cannot make %s private", result);
 }
 

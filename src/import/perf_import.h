@@ -14,5 +14,5 @@ struct import_request {
 bool is_perf_data(const char *path);
 
 /* The caller frees `result`. An error means that no result is left. */
-MUST_CHECK struct error *perf_import(const struct import_request *request, char **result,
-                                     uint64_t *samples);
+[[nodiscard]] struct error *perf_import(const struct import_request *request, char **result,
+                                        uint64_t *samples);

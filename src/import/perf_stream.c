@@ -23,7 +23,7 @@ static void deliver_up_to(struct perf_stream *stream, uint64_t time)
         stream->deliver(stream->context, each->event, each->time,
                         (struct bytes){each->data, each->size});
         stream->copied_bytes -= each->is_copy ? each->size : 0;
-        free(each->is_copy ? (void *)each->data : NULL);
+        free(each->is_copy ? (void *)each->data : nullptr);
     }
     stream->waiting.count -= due;
     memmove(records, records + due, stream->waiting.count * sizeof *records);
@@ -34,9 +34,9 @@ static struct bytes copy_of(const struct perf_event_attr *layout, struct bytes r
     struct perf_sample sample;
     if (perf_record_head(record).type != PERF_RECORD_SAMPLE ||
         !perf_sample_read(layout, record, &sample))
-        sample = (struct perf_sample){0};
+        sample = (struct perf_sample){};
     size_t room = record.size - sample.stack_space.size + sample.stack.size + sizeof(uint64_t);
-    uint8_t *copy = reallocate(NULL, room, 1);
+    uint8_t *copy = reallocate(nullptr, room, 1);
     return (struct bytes){copy, perf_sample_compact(&sample, record, copy, room)};
 }
 
@@ -69,7 +69,7 @@ static void inflate(struct perf_stream *stream, struct bytes packed)
 {
     if (!stream->decompressor)
         stream->decompressor = ZSTD_createDCtx();
-    AUTO_FREE uint8_t *piece = reallocate(NULL, INFLATED_PIECE, 1);
+    AUTO_FREE uint8_t *piece = reallocate(nullptr, INFLATED_PIECE, 1);
     ZSTD_inBuffer in = {packed.data, packed.size, 0};
     for (bool is_full = true; (in.pos < in.size || is_full) && !stream->is_damaged;) {
         ZSTD_outBuffer out = {piece, INFLATED_PIECE, 0};

@@ -22,7 +22,7 @@ static struct thread *thread_of(struct replay *replay, uint32_t pid, uint32_t ti
         tasks_exec(tasks, replay->elapsed, pid, name ?: pid ? "[unknown]" : "swapper");
         tasks_find(tasks, tid)->process->in_exec = false;
     } else {
-        thread_of(replay, pid, pid, NULL);
+        thread_of(replay, pid, pid, nullptr);
         tasks_fork(tasks, replay->elapsed, pid, tid, pid, pid);
     }
     return tasks_find(tasks, tid);
@@ -93,7 +93,7 @@ static void replay_sample(struct replay *replay, uint32_t event, struct bytes re
         replay->unreadable_records++;
         return;
     }
-    struct thread *thread = thread_of(replay, sample.pid, sample.tid, NULL);
+    struct thread *thread = thread_of(replay, sample.pid, sample.tid, nullptr);
     uint16_t mode = perf_record_head(record).misc & PERF_RECORD_MISC_CPUMODE_MASK;
     struct access_row access = {
         .sample = {replay->elapsed, tasks_record_id(&pipeline->tasks, thread),
@@ -135,7 +135,7 @@ static void replay_mapping(struct replay *replay, struct perf_event_header head,
     } else if (mode < PERF_RECORD_MISC_HYPERVISOR) {
         if (!mapping.build_id.size)
             mapping.build_id = perf_header_build_id(replay->header, mapping.path);
-        const struct process *process = thread_of(replay, mapping.pid, tid, NULL)->process;
+        const struct process *process = thread_of(replay, mapping.pid, tid, nullptr)->process;
         bool had_generated_code = process->generated_code;
         pipeline_map(replay->pipeline, replay->elapsed, tid, mapping);
         if (process->generated_code && !had_generated_code)
@@ -155,7 +155,7 @@ static void replay_name(struct replay *replay, const struct perf_event_attr *lay
     if (flags & PERF_RECORD_MISC_COMM_EXEC) {
         tasks_exec(tasks, replay->elapsed, pid, name);
     } else if (may_be_exec && thread->process->live_threads == 1) {
-        struct address_space space = {0};
+        struct address_space space = {};
         address_space_copy(&space, &thread->process->space);
         tasks_exec(tasks, replay->elapsed, pid, name);
         tasks_find(tasks, pid)->process->space = space;
@@ -174,7 +174,7 @@ static void replay_task(struct replay *replay, uint64_t clock, struct perf_event
     if (head.type == PERF_RECORD_EXIT) {
         tasks_exit(tasks, tid);
     } else if (clock && !(head.misc & FORK_IS_SYNTHESIZED) && tid != parent_tid) {
-        thread_of(replay, parent_pid, parent_tid, NULL);
+        thread_of(replay, parent_pid, parent_tid, nullptr);
         tasks_fork(tasks, replay->elapsed, pid, tid, parent_pid, parent_tid);
     }
 }

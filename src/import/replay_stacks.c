@@ -13,7 +13,7 @@ struct chain_parts {
 
 static struct chain_parts split_chain(struct bytes chain, bool is_in_kernel)
 {
-    struct chain_parts parts = {0};
+    struct chain_parts parts = {};
     struct bytes *part = is_in_kernel ? &parts.kernel : &parts.user;
     for (struct cursor in = cursor_over(chain); cursor_remaining(&in);) {
         const uint8_t *place = in.at;
@@ -21,7 +21,7 @@ static struct chain_parts split_chain(struct bytes chain, bool is_in_kernel)
         if (entry >= PERF_CONTEXT_MAX)
             part = entry == PERF_CONTEXT_KERNEL ? &parts.kernel
                    : entry == PERF_CONTEXT_USER ? &parts.user
-                                                : NULL;
+                                                : nullptr;
         else if (part && (!part->size || part->data + part->size == place))
             *part = (struct bytes){part->size ? part->data : place, part->size + WORD};
     }

@@ -87,6 +87,7 @@ __attribute__((used)) static uint64_t prepare(uint64_t *stack)
     static char path[PATH_MAX + sizeof LIBRARY_FOLDER LOADER];
     long length = kernel_readlink("/proc/self/exe", path, PATH_MAX);
     require(length > 0);
+    // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): the kernel gives at most PATH_MAX
     while (length && path[length - 1] != '/')
         length--;
     uint64_t page = *auxiliary_value(stack, AT_PAGESZ);

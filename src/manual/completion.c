@@ -72,7 +72,7 @@ static void add_zsh_word(struct buffer *out, const char *word)
 
 static void add_zsh_option(struct buffer *out, const struct option *option, const char *spelling)
 {
-    AUTO_BUFFER struct buffer word = {0};
+    AUTO_BUFFER struct buffer word = {};
     buffer_format(&word, "*%s[", spelling);
     for (const char *at = option->description; *at && !starts_with(at, ". "); at++)
         buffer_format(&word, "%s%c", strchr("[]:\\", *at) ? "\\" : "", *at);
@@ -108,7 +108,7 @@ void write_zsh_completion(struct buffer *out)
             if (option->letter)
                 add_zsh_option(out, option, (char[]){'-', option->letter, '\0'});
         }
-        AUTO_BUFFER struct buffer names = {0};
+        AUTO_BUFFER struct buffer names = {};
         add_operand_names(&names, action);
         AUTO_FREE char *operand = names.count ? string_format("1:%s:(%s)", actions[action].operand,
                                                               buffer_as_string(&names))

@@ -14,7 +14,7 @@ static struct error *keep(const char *folder, const char *name, struct buffer *t
 
 static struct error *write_all(const char *folder)
 {
-    AUTO_BUFFER struct buffer text = {0};
+    AUTO_BUFFER struct buffer text = {};
     write_overview_page(&text);
     TRY(keep(folder, "man/man1/dwell.1", &text));
     for (enum action_id action = 0; action < ACTION_COUNT; action++) {

@@ -16,7 +16,7 @@ operand_list operands_of(enum action_id action);
 #define for_each_option(option, action)                                                            \
     for (const struct option *option = options; option < options + FIRST_OPTION_OF_VTUNE;          \
          option++)                                                                                 \
-        if (option->actions >> (action)&1)
+        if (option->actions >> (action) & 1)
 
 /* What goes between the dashes and the name. */
 static inline const char *negation_of(const struct option *option)
@@ -24,7 +24,7 @@ static inline const char *negation_of(const struct option *option)
     return option->is_on_by_default ? "no-" : "";
 }
 
-/* The words that the text allows, joined by spaces; NULL unless it starts as "a|b" does. */
+/* The words that the text allows, joined by spaces; null unless it starts as "a|b" does. */
 char *choices_in(const char *text);
 
 void write_overview_page(struct buffer *out);

@@ -13,7 +13,7 @@ static void add_text(struct buffer *out, const char *format, ...)
         const char *escape = *at == '-'    ? "\\-"
                              : *at == '\\' ? "\\e"
                              : *at == '\'' ? "\\(aq"
-                                           : NULL;
+                                           : nullptr;
         buffer_append(out, escape ?: at, escape ? strlen(escape) : 1);
     }
     buffer_text(out, "\n");

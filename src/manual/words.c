@@ -5,7 +5,7 @@
 
 operand_list operands_of(enum action_id action)
 {
-    operand_list list = {0};
+    operand_list list = {};
     for (size_t i = 0; action == ACTION_COLLECT && i < analysis_type_count; i++)
         vector_push(&list, {analysis_types[i].name, analysis_types[i].description});
     for (size_t i = 0; action == ACTION_REPORT && i < report_type_count; i++)
@@ -21,7 +21,7 @@ char *choices_in(const char *text)
 {
     size_t length = strspn(text, "abcdefghijklmnopqrstuvwxyz0123456789-|");
     if (!memchr(text, '|', length) || (text[length] && text[length] != ' '))
-        return NULL;
+        return nullptr;
     char *words = string_copy_part(text, length);
     for (char *bar; (bar = strchr(words, '|'));)
         *bar = ' ';

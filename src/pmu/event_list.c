@@ -23,7 +23,7 @@ struct wish {
     struct buffer name;  /* what it is looked up by */
     struct buffer label; /* what reports call it: all but its period */
     struct buffer terms; /* to apply afterwards */
-    char *pmu;           /* or NULL */
+    char *pmu;           /* or null */
     uint64_t period;
     unsigned precision;
     bool in_user, in_kernel, is_pinned, is_unsampled, wants_most_precision;
@@ -73,12 +73,12 @@ static struct error *read_period(struct wish *wish, const char *word, bool *is_p
     wish->is_unsampled |= same_word(word, "count");
     *is_period = has_number || same_word(word, "count") || same_word(word, "sample");
     if (!has_number)
-        return NULL;
+        return nullptr;
     char *end;
     wish->period = strtoull(digits + 1, &end, digits[1] == '0' && digits[2] == 'x' ? 16 : 10);
     return *end || !isdigit((uint8_t)digits[1]) || !wish->period || wish->period >> 48
                ? error_new("'%s' needs a whole number of events, from 1 up.", word)
-               : NULL;
+               : nullptr;
 }
 
 static bool read_field(struct wish *wish, const char *word)
@@ -108,7 +108,7 @@ static struct error *read_words(struct wish *wish, const char *text, const char 
         if (!is_modifier || !(read_letters(wish, *word) || read_field(wish, *word)))
             join(&wish->name, separator, *word);
     }
-    return NULL;
+    return nullptr;
 }
 
 static struct error *read_wish(struct wish *wish, const char *item)
@@ -141,13 +141,13 @@ static bool find_tracepoint(const char *name, struct perf_event_attr *attributes
     int length = (int)strcspn(name, ":");
     AUTO_FREE char *id = name[length] ? sysfs_read("kernel/tracing/events/%.*s/%s/id", length, name,
                                                    name + length + 1)
-                                      : NULL;
+                                      : nullptr;
     attributes->type = PERF_TYPE_TRACEPOINT;
-    attributes->config = id ? strtoull(id, NULL, 10) : 0;
+    attributes->config = id ? strtoull(id, nullptr, 10) : 0;
     return id;
 }
 
-/* The terms that stand for the name on that kind of core; NULL if it is not known there. */
+/* The terms that stand for the name on that kind of core; null if it is not known there. */
 static char *terms_for(const char *pmu, const char *name, struct perf_event_attr *attributes)
 {
     const struct processor *processor = processor_here(pmu);
@@ -163,36 +163,37 @@ static char *terms_for(const char *pmu, const char *name, struct perf_event_attr
         if (same_word(name, *known))
             return string_copy(*known);
     bool is_raw = *name == 'r' && name[1] && !name[1 + strspn(name + 1, "0123456789abcdefABCDEFx")];
-    return is_raw ? string_format("config=0x%s", name + (starts_with(name, "r0x") ? 3 : 1)) : NULL;
+    return is_raw ? string_format("config=0x%s", name + (starts_with(name, "r0x") ? 3 : 1))
+                  : nullptr;
 }
 
 /* On a hybrid processor, the kernel must be told which cores a generic event is for. */
 static struct error *aim_generic(const char *pmu, struct perf_event_attr *attributes)
 {
-    struct perf_event_attr own = {0};
+    struct perf_event_attr own = {};
     TRY(pmu_encode(pmu, "", &own));
     attributes->config |= (uint64_t)own.type << PERF_PMU_TYPE_SHIFT;
-    return NULL;
+    return nullptr;
 }
 
-/* `pmu` is NULL on a machine without counters. */
+/* `pmu` is null on a machine without counters. */
 static struct error *encode(struct wish *wish, const char *pmu, bool is_hybrid,
                             struct perf_event_attr *attributes, bool *is_known)
 {
     const char *name = buffer_as_string(&wish->name);
-    AUTO_FREE char *terms = NULL;
+    AUTO_FREE char *terms = nullptr;
     *is_known = true;
     if (find_generic(name, attributes)) {
         if (is_hybrid && attributes->type != PERF_TYPE_SOFTWARE)
             TRY(aim_generic(pmu, attributes));
-    } else if ((terms = pmu ? terms_for(pmu, name, attributes) : NULL) || wish->pmu) {
+    } else if ((terms = pmu ? terms_for(pmu, name, attributes) : nullptr) || wish->pmu) {
         TRY(pmu_encode(pmu, terms ?: name, attributes));
     } else {
         *is_known = find_tracepoint(name, attributes) ||
                     (pmu && !is_hybrid && vendor_event_find(name, attributes));
     }
     if (!*is_known || !wish->terms.count)
-        return NULL;
+        return nullptr;
     if (attributes->type <= PERF_TYPE_HW_CACHE)
         return error_new("%s is a generic event, which takes no '%s'.", name,
                          buffer_as_string(&wish->terms));
@@ -238,24 +239,24 @@ static struct error *unknown_event(const char *name, bool has_counters)
 static struct error *add_item(struct event_plan *plan, const char *item, const string_vector *cores,
                               size_t index, bool *is_known)
 {
-    CLEANUP(wish_deinit) struct wish wish = {0};
+    CLEANUP(wish_deinit) struct wish wish = {};
     TRY(read_wish(&wish, item));
     if (ends_with(buffer_as_string(&wish.name), "_PS")) { /* Intel's mark of a precise event */
         wish.name.count -= strlen("_PS");
         wish.precision = 2;
     }
-    const char *core = cores->count ? cores->items[index] : NULL, *pmu = wish.pmu ?: core;
+    const char *core = cores->count ? cores->items[index] : nullptr, *pmu = wish.pmu ?: core;
     bool is_on_a_core = core && !wish.pmu, is_found;
     for (size_t i = 0; core && wish.pmu && i < cores->count; i++)
         is_on_a_core |= equal(cores->items[i], wish.pmu);
-    struct perf_event_attr attributes = {0};
+    struct perf_event_attr attributes = {};
     TRY(encode(&wish, pmu, is_on_a_core && cores->count > 1, &attributes, &is_found));
     *is_known |= is_found;
     is_on_a_core &=
         attributes.type != PERF_TYPE_SOFTWARE && attributes.type != PERF_TYPE_TRACEPOINT;
     if (is_found && (is_on_a_core && core ? equal(pmu, core) : index == 0))
         add_event(plan, &wish, pmu, is_on_a_core && cores->count > 1 && !wish.pmu, attributes);
-    return NULL;
+    return nullptr;
 }
 
 static struct error *add_group(struct event_plan *plan, const string_vector *items)
@@ -273,7 +274,7 @@ static struct error *add_group(struct event_plan *plan, const string_vector *ite
         if (!is_known[i])
             return unknown_event(items->items[i], cores.count);
     return plan->count > MOST_EVENTS ? error_new("at most %d events can be asked for.", MOST_EVENTS)
-                                     : NULL;
+                                     : nullptr;
 }
 
 /* Splits at the commas that are neither between slashes nor in braces. */
@@ -294,12 +295,12 @@ struct error *event_plan_add_list(struct event_plan *plan, const char *list)
 {
     CLEANUP(string_vector_deinit) string_vector parts = split_list(list);
     vector_for (part, &parts) {
-        char *end = **part == '{' ? strchr(*part, '}') : NULL;
+        char *end = **part == '{' ? strchr(*part, '}') : nullptr;
         if (**part == '{' && !end)
             return error_new("the group '%s' lacks its closing brace.", *part);
         if (end)
             *end++ = '\0';
-        CLEANUP(string_vector_deinit) string_vector items = split_list(*part + (end != NULL));
+        CLEANUP(string_vector_deinit) string_vector items = split_list(*part + (end != nullptr));
         /* What follows a group is for each of its events. */
         vector_for (item, &items) {
             AUTO_FREE char *bare = *item;
@@ -307,14 +308,14 @@ struct error *event_plan_add_list(struct event_plan *plan, const char *list)
         }
         TRY(add_group(plan, &items));
     }
-    return NULL;
+    return nullptr;
 }
 
 string_vector event_names_here(void)
 {
     CLEANUP(string_vector_deinit) string_vector cores = pmu_list_cores();
     CLEANUP(string_vector_deinit) string_vector generic = generic_event_names();
-    string_vector names = {0};
+    string_vector names = {};
     vector_for (name, &generic) {
         struct perf_event_attr attributes;
         if (generic_event_find(*name, &attributes) &&

@@ -8,11 +8,11 @@
 
 struct event_name split_event_name(const char *name)
 {
-    struct event_name parts = {0};
+    struct event_name parts = {};
     const char *slash = strchr(name, '/'), *plain = slash ? slash + 1 : name;
     /* perf also writes an event's own settings so: "cycles/period=1000/". */
     AUTO_FREE char *start = string_copy_part(name, strcspn(name, "/"));
-    if (slash && generic_event_find(start, &(struct perf_event_attr){0}))
+    if (slash && generic_event_find(start, &(struct perf_event_attr){}))
         plain = name;
     else if (slash && !equal(start, "cpu"))
         snprintf(parts.pmu, sizeof parts.pmu, "%s", start);

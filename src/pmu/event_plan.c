@@ -47,7 +47,7 @@ static void write_slot_group(struct buffer *list, const char *pmu, bool is_hybri
 static struct error *add_own_events(struct event_plan *plan, enum event_use use, bool *has_any)
 {
     CLEANUP(string_vector_deinit) string_vector cores = pmu_list_cores();
-    AUTO_BUFFER struct buffer list = {0};
+    AUTO_BUFFER struct buffer list = {};
     vector_for (core, &cores) {
         const struct processor *processor = processor_here(*core);
         const struct vendor_event *event;
@@ -65,7 +65,7 @@ static struct error *add_own_events(struct event_plan *plan, enum event_use use,
 static struct error *add_access_events(struct event_plan *plan)
 {
     CLEANUP(string_vector_deinit) string_vector cores = pmu_list_cores();
-    AUTO_BUFFER struct buffer list = {0};
+    AUTO_BUFFER struct buffer list = {};
     vector_for (each, &cores) {
         const char *core = *each;
         /* From Sapphire Rapids on, loads are right only while this other event leads them. */
@@ -94,7 +94,7 @@ struct error *event_plan_add(struct event_plan *plan, const struct event_request
     switch (request->choice) {
     case EVENTS_TOP_DOWN:
         TRY(add_own_events(plan, FOR_TOP_DOWN, &has_own));
-        return has_own ? NULL
+        return has_own ? nullptr
                        : add_optional(plan, STALLS ",branches,branch-misses,cache-references,"
                                                    "cache-misses," DATA_MISSES "," CODE_MISSES);
     case EVENTS_FRONT_END:
@@ -106,7 +106,7 @@ struct error *event_plan_add(struct event_plan *plan, const struct event_request
     case EVENTS_MEMORY:
         return add_access_events(plan) ?: add_optional(plan, DATA_MISSES);
     default:
-        return NULL;
+        return nullptr;
     }
 }
 

@@ -22,13 +22,13 @@ struct event_plan {
 };
 
 /* Adds a list such as "cycles:u,{r1a0:sa=1000,cpu/event=0x3c/},MEM_LOAD_RETIRED.L3_MISS:pp". */
-MUST_CHECK struct error *event_plan_add_list(struct event_plan *plan, const char *list);
+[[nodiscard]] struct error *event_plan_add_list(struct event_plan *plan, const char *list);
 /* Adds the events of an analysis. */
-MUST_CHECK struct error *event_plan_add(struct event_plan *plan,
-                                        const struct event_request *request);
+[[nodiscard]] struct error *event_plan_add(struct event_plan *plan,
+                                           const struct event_request *request);
 void event_plan_deinit(struct event_plan *plan);
 
 /* Every name that event_plan_add_list knows here. The caller owns them. */
 string_vector event_names_here(void);
-/* The processor of one of pmu_list_cores; or NULL. */
+/* The processor of one of pmu_list_cores; or null. */
 const struct processor *processor_here(const char *pmu);

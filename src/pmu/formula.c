@@ -25,7 +25,7 @@ static bool skip(struct reader *in, const char *mark)
 
 static double call(const char *function, struct reader *in)
 {
-    double values[MOST_ARGUMENTS] = {0};
+    double values[MOST_ARGUMENTS] = {};
     for (size_t i = 0; i < MOST_ARGUMENTS && (!i || skip(in, ",")); i++)
         values[i] = read_alternatives(in);
     skip(in, ")");
@@ -49,7 +49,7 @@ static double read_operand(struct reader *in)
         return call(word, in);
     if (*word == '#')
         return formula_value(in->inputs, word + 1);
-    return isdigit((uint8_t)*word) ? strtod(word, NULL)
+    return isdigit((uint8_t)*word) ? strtod(word, nullptr)
                                    : in->inputs->count_of(in->inputs->context, word);
 }
 
@@ -93,7 +93,7 @@ static const char *expression_in(const char *const *formulas, const char *name)
     for (; formulas && *formulas; formulas++)
         if (strncmp(*formulas + 1, name, length) == 0 && starts_with(*formulas + 1 + length, " ="))
             return *formulas + 1 + length + strlen(" =");
-    return NULL;
+    return nullptr;
 }
 
 double formula_value(const struct formula_inputs *inputs, const char *name)
@@ -101,7 +101,7 @@ double formula_value(const struct formula_inputs *inputs, const char *name)
     const struct processor *processor = inputs->processor;
     if (equal(name, "width"))
         return processor ? (double)processor->width : NAN;
-    const char *expression = NULL;
+    const char *expression = nullptr;
     for (size_t i = 0; processor && i < MOST_TABLES; i++)
         expression = expression ?: expression_in(processor->formulas[i], name);
     expression = expression ?: expression_in(common_formulas, name);

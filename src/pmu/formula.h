@@ -8,7 +8,7 @@
 #include "pmu/processors.h"
 
 struct formula_inputs {
-    const struct processor *processor; /* or NULL */
+    const struct processor *processor; /* or null */
     double (*count_of)(void *context, const char *event);
     void *context;
 };

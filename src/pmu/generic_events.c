@@ -75,7 +75,7 @@ bool generic_event_find(const char *name, struct perf_event_attr *attributes)
 
 string_vector generic_event_names(void)
 {
-    string_vector names = {0};
+    string_vector names = {};
     uint64_t config;
     for (size_t i = 0; i < COUNT_OF(events); i++)
         vector_push(&names, string_copy(events[i].name));

@@ -34,17 +34,17 @@ const char *const common_formulas[] = {
     "#itlb_mpki = iTLB-load-misses / #thousands",
     "#retired_per_instruction = #retired / #instructions",
     "#issued_per_instruction = #issued / #instructions",
-    NULL,
+    nullptr,
 };
 
 /* Intel's large cores. */
 
 static const struct vendor_event intel_events[] = {
-    {"branch-misses", NULL, 0, TOP},
+    {"branch-misses", nullptr, 0, TOP},
     {"IDQ_UOPS_NOT_DELIVERED.CORE", "event=0x9c,umask=1", OFTEN, TOP | FRONT},
     {"IDQ.DSB_UOPS", "event=0x79,umask=8", OFTEN, FRONT},
     {"IDQ.MITE_UOPS", "event=0x79,umask=4", OFTEN, FRONT},
-    {0},
+    {},
 };
 
 static const char *const intel_formulas[] = {
@@ -58,20 +58,20 @@ static const char *const intel_formulas[] = {
     "#backend_cycles = CYCLE_ACTIVITY.STALLS_TOTAL + EXE_ACTIVITY.1_PORTS_UTIL + #retiring * EXE_ACTIVITY.2_PORTS_UTIL + EXE_ACTIVITY.BOUND_ON_STORES",
     "#decoded_cache_share = IDQ.DSB_UOPS / (IDQ.DSB_UOPS + IDQ.MITE_UOPS + IDQ.MS_UOPS)",
     "#execution_stalls = CYCLE_ACTIVITY.STALLS_TOTAL / #cycles",
-    NULL,
+    nullptr,
 };
 
 static const struct vendor_event nehalem_events[] = {
     {"UOPS_RETIRED.RETIRE_SLOTS", "event=0xc2,umask=2", OFTEN, UOPS},
     {"UOPS_ISSUED.ANY", "event=0x0e,umask=1", OFTEN, UOPS},
-    {0},
+    {},
 };
 
 static const struct vendor_event sandy_bridge_to_ice_lake_events[] = {
     {"UOPS_ISSUED.ANY", "event=0x0e,umask=1", OFTEN, TOP | UOPS},
     {"MACHINE_CLEARS.COUNT", "event=0xc3,umask=1,cmask=1,edge", SELDOM, TOP},
     {"CYCLE_ACTIVITY.STALLS_TOTAL", "event=0xa3,umask=4,cmask=4", OFTEN, TOP | UOPS},
-    {0},
+    {},
 };
 
 static const struct vendor_event four_wide_events[] = {
@@ -79,7 +79,7 @@ static const struct vendor_event four_wide_events[] = {
     {"IDQ_UOPS_NOT_DELIVERED.CYCLES_0_UOPS_DELIV.CORE", "event=0x9c,umask=1,cmask=4", OFTEN, TOP | FRONT},
     {"CPU_CLK_UNHALTED.ONE_THREAD_ACTIVE", "event=0x3c,umask=2", 25013, TOP | FRONT | ONLY_WITH_SMT},
     {"CPU_CLK_UNHALTED.REF_XCLK", "event=0x3c,umask=1", 25013, TOP | FRONT | ONLY_WITH_SMT},
-    {0},
+    {},
 };
 
 static const char *const four_wide_formulas[] = {
@@ -91,7 +91,7 @@ static const char *const four_wide_formulas[] = {
     "#bad_speculation = (#issued - #retired + #width * #recovery) / #slots",
     "#backend_bound = 1 - #frontend_bound - (#issued + #width * #recovery) / #slots",
     "#fetch_latency = #width * #empty_cycles / #slots",
-    NULL,
+    nullptr,
 };
 
 static const struct vendor_event sandy_bridge_events[] = {
@@ -103,7 +103,7 @@ static const struct vendor_event sandy_bridge_events[] = {
     {"UOPS_EXECUTED.CYCLES_GE_1_UOP_EXEC", "event=0xb1,umask=1,cmask=1", OFTEN, TOP},
     {"UOPS_EXECUTED.CYCLES_GE_2_UOPS_EXEC", "event=0xb1,umask=1,cmask=2", OFTEN, TOP},
     {"UOPS_EXECUTED.CYCLES_GE_3_UOPS_EXEC", "event=0xb1,umask=1,cmask=3", OFTEN, TOP},
-    {0},
+    {},
 };
 
 static const char *const sandy_bridge_formulas[] = {
@@ -112,7 +112,7 @@ static const char *const sandy_bridge_formulas[] = {
     "#starved_cycles = above(#fetch_latency, 0.1, RS_EVENTS.EMPTY_CYCLES, 0)",
     "#backend_cycles = CYCLE_ACTIVITY.STALLS_TOTAL + UOPS_EXECUTED.CYCLES_GE_1_UOP_EXEC - #busy_cycles - #starved_cycles + RESOURCE_STALLS.SB",
     "#memory_bound = #backend_bound * min(1, (CYCLE_ACTIVITY.STALLS_MEM_ANY + RESOURCE_STALLS.SB) / #backend_cycles)",
-    NULL,
+    nullptr,
 };
 
 static const struct vendor_event skylake_events[] = {
@@ -123,12 +123,12 @@ static const struct vendor_event skylake_events[] = {
     {"EXE_ACTIVITY.BOUND_ON_STORES", "event=0xa6,umask=0x40", OFTEN, TOP},
     {"EXE_ACTIVITY.1_PORTS_UTIL", "event=0xa6,umask=2", OFTEN, TOP},
     {"EXE_ACTIVITY.2_PORTS_UTIL", "event=0xa6,umask=4", OFTEN, TOP},
-    {0},
+    {},
 };
 
 static const char *const skylake_formulas[] = {
     "#heavy_operations = (#retired + UOPS_RETIRED.MACRO_FUSED - #instructions) / #slots",
-    NULL,
+    nullptr,
 };
 
 /*
@@ -139,7 +139,7 @@ static const struct vendor_event slot_events[] = {
     {"TOPDOWN.SLOTS_P", "event=0xa4,umask=1", BY_SLOT, TOP | FRONT},
     {"TOPDOWN.BACKEND_BOUND_SLOTS", "event=0xa4,umask=2", BY_SLOT, TOP},
     {"UOPS_RETIRED.SLOTS", "event=0xc2,umask=2", OFTEN, TOP | UOPS},
-    {0},
+    {},
 };
 
 static const char *const slot_formulas[] = {
@@ -152,7 +152,7 @@ static const char *const slot_formulas[] = {
     "#backend_bound = (topdown-be-bound / #sum ?? TOPDOWN.BACKEND_BOUND_SLOTS / #slots) + #cleared",
     "#bad_speculation = 1 - #retiring - #frontend_bound - #backend_bound",
     "#fetch_latency = (topdown-fetch-lat / #sum ?? IDQ_BUBBLES.FETCH_LATENCY / #cycles ?? #width * #empty_cycles / #slots) - #dropped",
-    NULL,
+    nullptr,
 };
 
 static const struct vendor_event ice_lake_events[] = {
@@ -164,14 +164,14 @@ static const struct vendor_event ice_lake_events[] = {
     {"EXE_ACTIVITY.BOUND_ON_STORES", "event=0xa6,umask=0x40,cmask=2", OFTEN, TOP},
     {"EXE_ACTIVITY.1_PORTS_UTIL", "event=0xa6,umask=2", OFTEN, TOP},
     {"EXE_ACTIVITY.2_PORTS_UTIL", "event=0xa6,umask=4", OFTEN, TOP},
-    {0},
+    {},
 };
 
 static const char *const ice_lake_formulas[] = {
     "#cleared = #width * INT_MISC.CLEARS_COUNT / #slots ?? 0",
     /* Intel adds instructions of a few operations each, which costs three more counters. */
     "#heavy_operations = #microcode",
-    NULL,
+    nullptr,
 };
 
 static const struct vendor_event cove_events[] = {
@@ -181,25 +181,25 @@ static const struct vendor_event cove_events[] = {
     {"UOPS_ISSUED.ANY", "event=0xae,umask=1", OFTEN, UOPS},
     {"CYCLE_ACTIVITY.STALLS_TOTAL", "event=0xa3,umask=4,cmask=4", OFTEN, UOPS},
     {"IDQ.MS_UOPS", "event=0x79,umask=0x20", OFTEN, FRONT},
-    {0},
+    {},
 };
 
 static const char *const cove_formulas[] = {
     "#heavy_operations = topdown-heavy-ops / #sum ?? UOPS_RETIRED.HEAVY / #slots",
     "#branch_mispredict = topdown-br-mispredict / #sum ?? TOPDOWN.BR_MISPREDICT_SLOTS / #slots",
     "#memory_bound = topdown-mem-bound / #sum ?? TOPDOWN.MEMORY_BOUND_SLOTS / #slots",
-    NULL,
+    nullptr,
 };
 
 static const struct vendor_event golden_cove_events[] = {
     {"IDQ_UOPS_NOT_DELIVERED.CYCLES_0_UOPS_DELIV.CORE", "event=0x9c,umask=1,cmask=6", OFTEN, TOP | FRONT},
     {"INT_MISC.UOP_DROPPING", "event=0xad,umask=0x10", OFTEN, TOP | FRONT},
-    {0},
+    {},
 };
 
 static const struct vendor_event lion_cove_events[] = {
     {"IDQ_BUBBLES.FETCH_LATENCY", "event=0x9c,umask=4", OFTEN, TOP | FRONT},
-    {0},
+    {},
 };
 
 /* Intel's small cores. */
@@ -208,34 +208,34 @@ static const struct vendor_event mont_events[] = {
     {"TOPDOWN_FE_BOUND.FRONTEND_LATENCY", "event=0x71,umask=0x72", OFTEN, TOP | FRONT},
     {"TOPDOWN_BAD_SPECULATION.MISPREDICT", "event=0x73,umask=4", OFTEN, TOP},
     {"UOPS_ISSUED.ANY", "event=0x0e", OFTEN, UOPS},
-    {0},
+    {},
 };
 
 static const struct vendor_event gracemont_to_skymont_events[] = {
     {"LD_HEAD.ANY_AT_RET", "event=0x05,umask=0xff", OFTEN, TOP},
     {"UOPS_RETIRED.MS", "event=0xc2,umask=1", OFTEN, TOP},
-    {0},
+    {},
 };
 
 static const struct vendor_event gracemont_events[] = {
     {"TOPDOWN_FE_BOUND.ALL", "event=0x71", OFTEN, TOP | FRONT},
     {"TOPDOWN_BE_BOUND.ALL", "event=0x74", BY_SLOT, TOP},
     {"TOPDOWN_RETIRING.ALL", "event=0xc2", OFTEN, TOP | UOPS},
-    {0},
+    {},
 };
 
 static const struct vendor_event crestmont_events[] = {
     {"TOPDOWN_FE_BOUND.ALL", "event=0x71", OFTEN, TOP | FRONT},
     {"TOPDOWN_BE_BOUND.ALL", "event=0x74", BY_SLOT, TOP},
     {"TOPDOWN_RETIRING.ALL", "event=0x72", OFTEN, TOP | UOPS},
-    {0},
+    {},
 };
 
 static const struct vendor_event skymont_events[] = {
     {"TOPDOWN_FE_BOUND.ALL", "event=0x9c,umask=1", OFTEN, TOP | FRONT},
     {"TOPDOWN_BE_BOUND.ALL", "event=0xa4,umask=2", BY_SLOT, TOP},
     {"TOPDOWN_RETIRING.ALL", "event=0xc2,umask=2", OFTEN, TOP | UOPS},
-    {0},
+    {},
 };
 
 static const char *const mont_formulas[] = {
@@ -250,23 +250,23 @@ static const char *const mont_formulas[] = {
     /* These two are our own: microcode, and the cycles in which a load holds up retirement. */
     "#heavy_operations = UOPS_RETIRED.MS / #slots",
     "#memory_bound = LD_HEAD.ANY_AT_RET / #cycles",
-    NULL,
+    nullptr,
 };
 
 /* AMD. */
 
 static const struct vendor_event zen_events[] = {
     {"ex_ret_ops", "event=0xc1", OFTEN, UOPS},
-    {0},
+    {},
 };
 
 static const char *const zen_formulas[] = {
     "#retired = ex_ret_ops",
-    NULL,
+    nullptr,
 };
 
 static const struct vendor_event zen_slot_events[] = {
-    {"branch-misses", NULL, 0, TOP},
+    {"branch-misses", nullptr, 0, TOP},
     {"ex_ret_ops", "event=0xc1", OFTEN, TOP | UOPS},
     {"ex_ret_ucode_ops", "event=0x1c2", OFTEN, TOP},
     {"de_src_op_disp.all", "event=0xaa,umask=7", OFTEN, TOP | FRONT | UOPS},
@@ -276,19 +276,19 @@ static const struct vendor_event zen_slot_events[] = {
     {"de_no_dispatch_per_slot.smt_contention", "event=0x1a0,umask=0x60", BY_SLOT, TOP | ONLY_WITH_SMT},
     {"ex_no_retire.not_complete", "event=0xd6,umask=2", OFTEN, TOP},
     {"ex_no_retire.load_not_complete", "event=0xd6,umask=0xa2", OFTEN, TOP},
-    {0},
+    {},
 };
 
 static const struct vendor_event zen_4_events[] = {
     {"de_no_dispatch_per_slot.no_ops_from_frontend_in_any", "event=0x1a0,umask=1,cmask=6", OFTEN, TOP | FRONT},
     {"resyncs_or_nc_redirects", "event=0x96", SELDOM, TOP},
-    {0},
+    {},
 };
 
 static const struct vendor_event zen_5_events[] = {
     {"de_no_dispatch_per_slot.no_ops_from_frontend_in_any", "event=0x1a0,umask=1,cmask=8", OFTEN, TOP | FRONT},
     {"bp_redirects.resync", "event=0x9f,umask=1", SELDOM, TOP},
-    {0},
+    {},
 };
 
 static const char *const zen_slot_formulas[] = {
@@ -304,7 +304,7 @@ static const char *const zen_slot_formulas[] = {
     "#branch_mispredict = #bad_speculation * (#mispredicts / (#mispredicts + #restarts) ?? 0 * #mispredicts * #restarts)",
     "#memory_bound = #backend_bound * ex_no_retire.load_not_complete / ex_no_retire.not_complete",
     "#decoded_cache_share = de_src_op_disp.op_cache / #issued",
-    NULL,
+    nullptr,
 };
 
 /* Arm. */
@@ -312,13 +312,13 @@ static const char *const zen_slot_formulas[] = {
 static const struct vendor_event neoverse_events[] = {
     {"STALL_FRONTEND", "event=0x23", OFTEN, TOP | FRONT | UOPS},
     {"STALL_BACKEND", "event=0x24", OFTEN, TOP | UOPS},
-    {0},
+    {},
 };
 
 static const char *const neoverse_n1_formulas[] = {
     "#frontend_bound = #frontend_stalls",
     "#backend_bound = #backend_stalls",
-    NULL,
+    nullptr,
 };
 
 static const struct vendor_event neoverse_slot_events[] = {
@@ -327,7 +327,7 @@ static const struct vendor_event neoverse_slot_events[] = {
     {"STALL_SLOT_BACKEND", "event=0x3d", BY_SLOT, TOP},
     {"OP_SPEC", "event=0x3b", OFTEN, TOP | UOPS},
     {"OP_RETIRED", "event=0x3a", OFTEN, TOP | UOPS},
-    {0},
+    {},
 };
 
 static const char *const neoverse_slot_formulas[] = {
@@ -339,13 +339,13 @@ static const char *const neoverse_slot_formulas[] = {
     "#frontend_bound = (STALL_SLOT_FRONTEND - #miscounted) / #slots - #frontend_recovery",
     "#backend_bound = STALL_SLOT_BACKEND / #slots - #backend_recovery",
     "#bad_speculation = #used * (1 - #retired / #issued) + #frontend_recovery + #backend_recovery",
-    NULL,
+    nullptr,
 };
 
 static const struct vendor_event neoverse_2_events[] = {
     {"BR_MIS_PRED", "event=0x10", 50021, TOP | FRONT},
     {"STALL_BACKEND_MEM", "event=0x4005", OFTEN, TOP},
-    {0},
+    {},
 };
 
 static const char *const neoverse_2_formulas[] = {
@@ -354,25 +354,25 @@ static const char *const neoverse_2_formulas[] = {
     /* Arm gives these cores no second level, so this one is our own. */
     "#fetch_latency = #frontend_stalls - #frontend_recovery",
     "#memory_bound = #backend_bound * STALL_BACKEND_MEM / STALL_BACKEND",
-    NULL,
+    nullptr,
 };
 
 static const char *const neoverse_v1_formulas[] = {
     "#frontend_recovery = 4 * BR_MIS_PRED / #cycles",
     "#backend_recovery = 0",
-    NULL,
+    nullptr,
 };
 
 static const char *const early_neoverse_n2_formulas[] = {
     "#miscounted = #cycles",
-    NULL,
+    nullptr,
 };
 
 static const struct vendor_event neoverse_3_events[] = {
     {"STALL_FRONTEND_FLUSH", "event=0x8162", OFTEN, TOP | FRONT},
     {"STALL_FRONTEND_MEMBOUND", "event=0x8158", OFTEN, TOP | FRONT},
     {"STALL_BACKEND_MEMBOUND", "event=0x8164", OFTEN, TOP},
-    {0},
+    {},
 };
 
 static const char *const neoverse_3_formulas[] = {
@@ -380,7 +380,7 @@ static const char *const neoverse_3_formulas[] = {
     "#backend_recovery = 0",
     "#fetch_latency = #frontend_bound * STALL_FRONTEND_MEMBOUND / STALL_FRONTEND",
     "#memory_bound = #backend_bound * STALL_BACKEND_MEMBOUND / STALL_BACKEND",
-    NULL,
+    nullptr,
 };
 
 #define INTEL(models) "GenuineIntel-6-@(" models ")"

@@ -14,10 +14,10 @@ static char *comparable_id(const char *cpu_id)
     if (comma) {
         char *end;
         unsigned long family = strtoul(comma + 1, &end, 10),
-                      model = strtoul(end + !!*end, NULL, 10);
+                      model = strtoul(end + !!*end, nullptr, 10);
         return string_format("%.*s-%lu-%02lX", (int)(comma - cpu_id), cpu_id, family, model);
     }
-    unsigned long midr = strtoul(cpu_id, NULL, 16);
+    unsigned long midr = strtoul(cpu_id, nullptr, 16);
     bool is_arms = midr >> 24 == ARM_AS_IMPLEMENTER || midr == MICROSOFT_COBALT;
     return string_format("%s-%03lX-r%lup%lu", is_arms ? "Arm" : "", midr >> 4 & 0xfff,
                          midr >> 20 & 0xf, midr & 0xf);
@@ -29,7 +29,7 @@ const struct processor *processor_find(const char *cpu_id, const char *pmu)
     for (const struct processor *each = processors; each < processors + processor_count; each++)
         if (fnmatch(each->ids, id, FNM_EXTMATCH) == 0 && fnmatch(each->pmu, pmu, FNM_EXTMATCH) == 0)
             return each;
-    return NULL;
+    return nullptr;
 }
 
 const struct vendor_event *processor_event(const struct processor *processor, size_t index)
@@ -39,5 +39,5 @@ const struct vendor_event *processor_event(const struct processor *processor, si
              event++)
             if (!index--)
                 return event;
-    return NULL;
+    return nullptr;
 }

@@ -34,7 +34,7 @@ extern const size_t processor_count;
 /* They need only generic events. */
 extern const char *const common_formulas[];
 
-/* `cpu_id` is as perf writes it. NULL if the processor is not among them. */
+/* `cpu_id` is as perf writes it. null if the processor is not among them. */
 const struct processor *processor_find(const char *cpu_id, const char *pmu);
-/* Each of its events in turn; NULL after the last. `processor` may be NULL. */
+/* Each of its events in turn; null after the last. `processor` may be null. */
 const struct vendor_event *processor_event(const struct processor *processor, size_t index);

@@ -48,7 +48,7 @@ static string_vector list_where(const char *pmu, const char *folder,
 
 string_vector pmu_list(void)
 {
-    return list_where("", "", NULL);
+    return list_where("", "", nullptr);
 }
 
 static bool is_core(const char *pmu)
@@ -104,7 +104,7 @@ static __u64 *config_named(struct perf_event_attr *attributes, const char *name)
     return equal(name, "config")    ? &attributes->config
            : equal(name, "config1") ? &attributes->config1
            : equal(name, "config2") ? &attributes->config2
-                                    : NULL;
+                                    : nullptr;
 }
 
 /* A format such as "config:0-7,32-35" says where the bits of a value go, from its lowest. */
@@ -129,7 +129,7 @@ static struct error *apply_terms(const char *pmu, const char *terms, bool may_na
         AUTO_FREE char *format = config_named(attributes, name) ? string_format("%s:0-63", name)
                                                                 : pmu_read(pmu, "format/%s", name);
         AUTO_FREE char *event =
-            may_name_events && !digits ? pmu_read(pmu, "events/%s", name) : NULL;
+            may_name_events && !digits ? pmu_read(pmu, "events/%s", name) : nullptr;
         if (*end || end == digits)
             return error_new("%s needs a number, not '%s'.", name, digits);
         if (event)
@@ -139,7 +139,7 @@ static struct error *apply_terms(const char *pmu, const char *terms, bool may_na
         else if (!place_bits(format, value, attributes))
             return error_new("%s=%s does not fit that field of %s.", name, digits ?: "1", pmu);
     }
-    return NULL;
+    return nullptr;
 }
 
 struct error *pmu_encode(const char *pmu, const char *terms, struct perf_event_attr *attributes)
@@ -147,7 +147,7 @@ struct error *pmu_encode(const char *pmu, const char *terms, struct perf_event_a
     AUTO_FREE char *type = pmu_read(pmu, "type");
     if (!type)
         return error_new("this machine has no PMU named '%s'.", pmu);
-    attributes->type = (uint32_t)strtoul(type, NULL, 10);
+    attributes->type = (uint32_t)strtoul(type, nullptr, 10);
     return apply_terms(pmu, terms, true, attributes);
 }
 
@@ -156,7 +156,7 @@ char *sysfs_cpu_id(void)
     static const char *const vendors[] = {"GenuineIntel", "", "AuthenticAMD"};
     AUTO_FREE char *alias = sysfs_read("devices/system/cpu/modalias");
     unsigned vendor, family, model;
-    // NOLINTNEXTLINE(cert-err34-c): the kernel wrote these numbers
+    // NOLINTNEXTLINE(*-err34-c,*-to-number-conversion): the kernel wrote these numbers
     if (alias && sscanf(alias, "cpu:type:x86,ven%4Xfam%4Xmod%4X", &vendor, &family, &model) == 3)
         return string_format("%s,%u,%u", vendor < COUNT_OF(vendors) ? vendors[vendor] : "", family,
                              model);

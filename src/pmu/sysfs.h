@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "base/vector.h"
 
-/* The text of a file below /sys, or NULL. */
+/* The text of a file below /sys, or null. */
 char *sysfs_read(const char *path_format, ...) PRINTF_LIKE(1);
 /* The same for a file of one PMU. */
 char *pmu_read(const char *pmu, const char *path_format, ...) PRINTF_LIKE(2);
@@ -22,8 +22,8 @@ bool pmu_has(const char *pmu, const char *folder, const char *name);
 /* False if it serves every CPU. */
 bool pmu_cpus(const char *pmu, cpu_set_t *cpus);
 /* Sets the PMU's type, and applies terms such as "event=0x3c,inv" or "mem-loads,ldlat=30". */
-MUST_CHECK struct error *pmu_encode(const char *pmu, const char *terms,
-                                    struct perf_event_attr *attributes);
+[[nodiscard]] struct error *pmu_encode(const char *pmu, const char *terms,
+                                       struct perf_event_attr *attributes);
 
 /* As perf writes it: "GenuineIntel,6,85" or an Arm core's MIDR; empty if unknown. */
 char *sysfs_cpu_id(void);

@@ -11,7 +11,7 @@
 
 /* How one module's names map to the profile's, filled as they are needed. */
 struct module_links {
-    const struct module_names *names; /* NULL for a module with no file */
+    const struct module_names *names; /* null for a module with no file */
     uint32_t *functions, *frames;
     uint32_t unresolved_frame;
 };
@@ -132,7 +132,7 @@ static uint32_t add_named_function(struct builder *builder, uint32_t module, uin
 static uint32_t add_named_frame(struct builder *builder, uint32_t module, uint32_t innermost)
 {
     const struct module_links *links = &builder->links.items[module];
-    AUTO_VECTOR u32_vector chain = {0};
+    AUTO_VECTOR u32_vector chain = {};
     uint32_t id = innermost;
     for (; id != NONE && links->frames[id] == NONE; id = names_frame(links->names, id)->host)
         vector_push(&chain, id);
@@ -172,7 +172,7 @@ static void add_locations(struct builder *builder, const struct recording *recor
     vector_for (recorded, &recording->locations) {
         uint32_t module = modules[recorded->module];
         const struct module_names *names = builder->links.items[module].names;
-        const struct named_address *named = names ? names_find(names, recorded->address) : NULL;
+        const struct named_address *named = names ? names_find(names, recorded->address) : nullptr;
         struct profile_location location = {.address = recorded->address +
                                                        (names ? names->address_shift : 0)};
         if (recorded->label)
@@ -196,7 +196,7 @@ static uint32_t add_special_location(struct builder *builder, enum function_kind
     struct module_record record = {kind == FUNCTION_KERNEL ? MODULE_KERNEL : MODULE_UNKNOWN, false,
                                    names[kind], "", ""};
     uint32_t frame =
-        add_plain_frame(builder, add_module(builder, &record, NULL), names[kind], kind);
+        add_plain_frame(builder, add_module(builder, &record, nullptr), names[kind], kind);
     return vector_push(&builder->profile->locations, {.frame = frame});
 }
 
@@ -225,7 +225,7 @@ static void add_threads(struct builder *builder, const struct recording *recordi
                      process->rank < *rank_count && process->rank_count == *rank_count
                          ? process->rank
                          : NONE});
-    CLEANUP(map_deinit) struct map plain_records = {0};
+    CLEANUP(map_deinit) struct map plain_records = {};
     AUTO_FREE uint64_t *ends = allocate(recording->threads.count, sizeof *ends);
     vector_for (thread, &recording->threads)
         ends[thread->task] = MAX(ends[thread->task], thread->end_time);
@@ -253,9 +253,8 @@ static uint32_t to_profile_time(const struct profile *profile, uint64_t time)
     return (uint32_t)MIN(time / profile->run.time_unit, UINT32_MAX);
 }
 
-static uint32_t stack_of(void *unused, uint32_t recorded_node)
+static uint32_t stack_of(void *, uint32_t recorded_node)
 {
-    (void)unused;
     return recorded_node == STACK_WHOLE ? STACK_DAMAGED : recorded_node;
 }
 
@@ -272,7 +271,7 @@ static void add_series(struct builder *builder, const struct recording *recordin
     for (uint32_t i = 0; i < recording->texts.values.count; i++)
         texts[i] = add_text(builder, interned(&recording->texts, i));
     series_renumber(series, ROLE_TEXT, series_look_up, texts);
-    series_renumber(series, ROLE_NODE, stack_of, NULL);
+    series_renumber(series, ROLE_NODE, stack_of, nullptr);
 }
 
 static void add_unsampled_times(struct builder *builder, const struct unsampled_times *rest)
@@ -289,7 +288,7 @@ static void add_unsampled_times(struct builder *builder, const struct unsampled_
             vector_push(&profile->sample_threads,
                         MIN(entry->thread, (uint32_t)profile->threads.count - 1));
             vector_push(&profile->sample_nodes,
-                        entry->node == NONE ? nodes[entry->kind] : stack_of(NULL, entry->node));
+                        entry->node == NONE ? nodes[entry->kind] : stack_of(nullptr, entry->node));
             vector_push(&profile->sample_weights, (uint32_t)MIN(left, UINT32_MAX));
         }
     }
@@ -314,7 +313,7 @@ static void add_samples(struct builder *builder, const struct recording *recordi
         const struct recorded_sample *sample = &recording->samples.items[i];
         times[i] = to_profile_time(profile, sample->time);
         threads[i] = sample->thread;
-        nodes[i] = stack_of(NULL, sample->node);
+        nodes[i] = stack_of(nullptr, sample->node);
         profile->run.samples_by_end[ends[nodes[i]]] += sample->ticks;
         profile->run.tick_count += sample->ticks;
         squares += (double)sample->ticks * sample->ticks;
@@ -323,7 +322,7 @@ static void add_samples(struct builder *builder, const struct recording *recordi
     profile->run.effective_interval =
         (uint64_t)((double)recording->facts.interval *
                    MAX(squares / (double)MAX(profile->run.tick_count, 1), 1));
-    AUTO_VECTOR struct unsampled_times rest = {0};
+    AUTO_VECTOR struct unsampled_times rest = {};
     account_cpu_time(recording, vector_extend(&profile->sample_weights, count), &rest);
     add_unsampled_times(builder, &rest);
 }
@@ -351,7 +350,7 @@ static void add_labels(struct builder *builder)
     vector_for (function, &profile->functions)
         function->label = function->name;
     for (int round = 0; round < 4; round++) {
-        CLEANUP(map_deinit) struct map repeats = {0};
+        CLEANUP(map_deinit) struct map repeats = {};
         vector_for (function, &profile->functions)
             ++*map_slot(&repeats, pair_key(function->module, function->label));
         if (repeats.count == profile->functions.count)

@@ -219,7 +219,7 @@ static bool adopt_columns(struct profile *profile, uint64_t key)
 
 bool profile_cache_load(struct profile *profile, const char *result, uint64_t key)
 {
-    *profile = (struct profile){0};
+    *profile = (struct profile){};
     AUTO_FREE char *path = result_path(result, RESULT_CACHE);
     if (!failed(mapped_file_init(&profile->cache, path)) && adopt_columns(profile, key))
         return true;

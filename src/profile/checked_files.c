@@ -13,7 +13,7 @@
 static char *note_path(const struct stat *file, uint64_t checksum)
 {
     AUTO_FREE char *name = string_format("checked/%" PRIu64, checksum % NOTE_COUNT);
-    return (uint64_t)file->st_size >= LEAST_SIZE ? user_file_path(USER_CACHE, name) : NULL;
+    return (uint64_t)file->st_size >= LEAST_SIZE ? user_file_path(USER_CACHE, name) : nullptr;
 }
 
 static char *describe(const struct stat *file, uint64_t checksum)
@@ -34,7 +34,7 @@ void note_checked(const struct stat *file, uint64_t checksum)
 bool was_checked(const struct stat *file, uint64_t checksum)
 {
     AUTO_FREE char *path = note_path(file, checksum);
-    AUTO_FREE char *note = path ? file_read_text("%s", path) : NULL;
+    AUTO_FREE char *note = path ? file_read_text("%s", path) : nullptr;
     AUTO_FREE char *expected = describe(file, checksum);
     return note && equal(note, expected);
 }

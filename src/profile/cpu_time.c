@@ -23,7 +23,7 @@ struct reading {
 };
 
 struct task {
-    const struct reading *last; /* NULL if its clock was never read */
+    const struct reading *last; /* null if its clock was never read */
     uint64_t samples;           /* their ticks, up to that reading */
     double missing, tick_weight;
     double rounding; /* carried from one sample to the next */

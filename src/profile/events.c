@@ -62,8 +62,8 @@ static struct profile_event *event_named(const struct profile *profile,
 
 struct profile_events profile_events(const struct profile *profile)
 {
-    struct profile_events events = {0};
-    CLEANUP(map_deinit) struct map by_name = {0};
+    struct profile_events events = {};
+    CLEANUP(map_deinit) struct map by_name = {};
     series_for (const struct event_count_row, row, &profile->series[SERIES_EVENT_COUNTS]) {
         struct event_count_row *sums = &event_named(profile, &events, &by_name, row->event)->sums;
         sums->flags |= row->flags;
@@ -85,7 +85,7 @@ struct profile_events profile_events(const struct profile *profile)
 struct error *profile_event_find(const struct profile_events *events, const char *name,
                                  const struct profile_event **event)
 {
-    AUTO_BUFFER struct buffer names = {0};
+    AUTO_BUFFER struct buffer names = {};
     size_t alike = 0;
     vector_for (each, events) {
         bool is_same = same_word(each->name, name);
@@ -94,11 +94,11 @@ struct error *profile_event_find(const struct profile_events *events, const char
             alike++;
         }
         if (is_same)
-            return NULL;
+            return nullptr;
         buffer_format(&names, "%s%s", names.count ? ", " : "", each->name);
     }
     if (alike == 1)
-        return NULL;
+        return nullptr;
     return names.count ? error_new("'%s' is not one event of this result.\nChoose from: %s", name,
                                    buffer_as_string(&names))
                        : error_new("this result has CPU time, and no events.\nTo sample one: dwell "
@@ -168,11 +168,11 @@ struct profile profile_of_event(const struct profile *whole, const struct profil
 {
     struct profile profile = *whole;
     profile.sample_times = profile.sample_threads = profile.sample_nodes = profile.sample_weights =
-        (u32_vector){0};
+        (u32_vector){};
     profile.has_own_samples = true;
-    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): an error is never NULL
-    profile.measure = event->sums.flags & EVENT_IS_CLOCK ? NULL : event->name;
-    AUTO_VECTOR VECTOR(struct event_sample_row) excesses = {0};
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): an error is never null
+    profile.measure = event->sums.flags & EVENT_IS_CLOCK ? nullptr : event->name;
+    AUTO_VECTOR VECTOR(struct event_sample_row) excesses = {};
     uint64_t recorded = 0, placed = 0; /* rounding the running sum keeps the total exact */
     series_for (const struct event_sample_row, each, &whole->series[SERIES_EVENT_SAMPLES]) {
         if (each->event != event->sums.event)
@@ -214,17 +214,17 @@ static void measure_by(struct profile *profile, const struct profile_event *even
 struct error *profile_measure_by(struct profile *profile, const char *name)
 {
     AUTO_VECTOR struct profile_events events = profile_events(profile);
-    const struct profile_event *event = NULL;
+    const struct profile_event *event = nullptr;
     TRY(profile_event_find(&events, name, &event));
     measure_by(profile, event);
-    return NULL;
+    return nullptr;
 }
 
 struct error *check_same_measure(const struct profile *a, const struct profile *b)
 {
     const char *first = a->measure ?: "CPU time", *second = b->measure ?: "CPU time";
     if (same_word(split_event_name(first).plain, split_event_name(second).plain))
-        return NULL;
+        return nullptr;
     return error_new(
         "%s measures %s, and %s measures %s.\nChoose an event that both have: --event NAME",
         a->result, first, b->result, second);
@@ -245,7 +245,7 @@ void profile_choose_measure(struct profile *profile)
     if (!profile_is_imported(profile))
         return;
     AUTO_VECTOR struct profile_events events = profile_events(profile);
-    const struct profile_event *best = NULL;
+    const struct profile_event *best = nullptr;
     vector_for (event, &events)
         best = !best || fitness(event) > fitness(best) ? event : best;
     if (best)

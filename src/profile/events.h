@@ -19,8 +19,9 @@ struct profile_events {
 /* In the order that they were asked for. */
 struct profile_events profile_events(const struct profile *profile);
 /* Without modifiers, and in any letter case, if that leaves no doubt. */
-MUST_CHECK struct error *profile_event_find(const struct profile_events *events, const char *name,
-                                            const struct profile_event **event);
+[[nodiscard]] struct error *profile_event_find(const struct profile_events *events,
+                                               const char *name,
+                                               const struct profile_event **event);
 /* The share of the time for which it had a counter; 1 if that is not known. */
 double event_running_share(const struct profile_event *event);
 /* The events that one of its samples stands for, on average; 0 with none. */
@@ -31,11 +32,11 @@ struct profile profile_of_event(const struct profile *whole, const struct profil
 /* Frees what such a copy does not share. */
 void profile_samples_deinit(struct profile *profile);
 /* Makes the profile itself measure by the event of that name. */
-MUST_CHECK struct error *profile_measure_by(struct profile *profile, const char *name);
+[[nodiscard]] struct error *profile_measure_by(struct profile *profile, const char *name);
 /* An imported recording has no timer of ours. A clock stands in, or else its first event. */
 void profile_choose_measure(struct profile *profile);
 
-MUST_CHECK struct error *check_same_measure(const struct profile *a, const struct profile *b);
+[[nodiscard]] struct error *check_same_measure(const struct profile *a, const struct profile *b);
 
 bool profile_is_imported(const struct profile *profile);
 /* The timer's and all the events'. */

@@ -46,7 +46,7 @@ static void sort_distinct(u64_vector *values)
 static void gather_addresses(struct finalization *work, const struct recording *recording,
                              struct stored_names *names)
 {
-    CLEANUP(map_deinit) struct map task_by_names = {0};
+    CLEANUP(map_deinit) struct map task_by_names = {};
     AUTO_FREE uint32_t *task_of_module = allocate_indexes(recording->modules.count);
     for (size_t i = 0; i < recording->modules.count; i++) {
         const struct module_record *module = &recording->modules.items[i];
@@ -138,9 +138,9 @@ struct error *finalize(const char *result, const struct recording *recording,
     gather_addresses(&work, recording, names);
     keep_needed_tasks(&work, options->scope == FINALIZE_INCOMPLETE && access(code_path, F_OK) != 0);
 
-    CLEANUP(stored_code_deinit) struct stored_code code = {0};
+    CLEANUP(stored_code_deinit) struct stored_code code = {};
     bool has_work = work.tasks.count || options->share || names->absorbed.has_unsaved;
-    struct error *error = has_work && !options->share ? stored_code_load(&code, result) : NULL;
+    struct error *error = has_work && !options->share ? stored_code_load(&code, result) : nullptr;
     if (has_work && !error) {
         vector_for (task, &work.tasks)
             task->code = stored_code_for(&code, task->names->key);

@@ -15,9 +15,9 @@ struct finalize_options {
     struct search_plan *plan;
     /* The user has just made this result, so the source paths in it are safe to read. */
     bool is_own_result;
-    const char *share; /* if not NULL, the folder that gets the names and code */
+    const char *share; /* if not null, the folder that gets the names and code */
     bool ignores_cache;
-    /* Told from any thread; may be NULL. The last call has `done` equal to `total`. */
+    /* Told from any thread; may be null. The last call has `done` equal to `total`. */
     void (*on_progress)(size_t done, size_t total);
 };
 
@@ -25,6 +25,6 @@ struct finalize_options {
  * Adds to `names`. If they cannot be stored, as on a full disk, they are good all the same, and
  * `unsaved` gets the reason.
  */
-MUST_CHECK struct error *finalize(const char *result, const struct recording *recording,
-                                  const struct finalize_options *options,
-                                  struct stored_names *names, struct error **unsaved);
+[[nodiscard]] struct error *finalize(const char *result, const struct recording *recording,
+                                     const struct finalize_options *options,
+                                     struct stored_names *names, struct error **unsaved);

@@ -36,7 +36,7 @@ static int by_time(const void *a, const void *b)
 static void match_symbols(struct labelling *work)
 {
     struct recording *recording = work->recording;
-    AUTO_VECTOR VECTOR(struct place) places = {0};
+    AUTO_VECTOR VECTOR(struct place) places = {};
     vector_for (location, &recording->locations)
         if (recording->modules.items[location->module].kind == MODULE_GENERATED)
             vector_push(&places,
@@ -94,7 +94,7 @@ static void spell_label(const struct labelling *work, uint32_t location, uint64_
 static uint32_t location_at(struct labelling *work, uint32_t location, uint64_t time,
                             struct version *version)
 {
-    AUTO_BUFFER struct buffer label = {0};
+    AUTO_BUFFER struct buffer label = {};
     spell_label(work, location, time, version, &label);
     if (!label.count)
         return location;

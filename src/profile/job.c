@@ -17,7 +17,7 @@ bool is_job(const char *result, const u32_vector *recordings)
 static struct error *add_part(struct job *job, uint32_t rank)
 {
     AUTO_FREE char *path = result_recording_path(job->result, rank);
-    struct stat status = {0};
+    struct stat status = {};
     stat(path, &status);
     CLEANUP(recording_deinit) struct recording head;
     TRY(result_read_head(job->result, rank, &head));
@@ -28,13 +28,13 @@ static struct error *add_part(struct job *job, uint32_t rank)
             *text = arena_string(&job->strings, *text);
     }
     vector_push(&job->parts, part);
-    return NULL;
+    return nullptr;
 }
 
 /* Copying can put two jobs in one folder. The one with more ranks there is taken. */
 static void leave_out_other_jobs(struct job *job)
 {
-    CLEANUP(intern_table_deinit) struct intern_table jobs = {0};
+    CLEANUP(intern_table_deinit) struct intern_table jobs = {};
     AUTO_FREE uint32_t *votes = allocate(job->parts.count, sizeof *votes);
     uint32_t chosen = 0;
     vector_for (part, &job->parts) {
@@ -54,12 +54,12 @@ static void leave_out_other_jobs(struct job *job)
 struct error *job_init(struct job *job, const char *result, const u32_vector *recordings)
 {
     *job = (struct job){.result = result};
-    struct error *first = NULL;
+    struct error *first = nullptr;
     vector_for (rank, recordings) {
         struct error *error = add_part(job, *rank);
         if (error)
             vector_push(&job->left_out, {.rank = *rank, .state = PART_UNREADABLE});
-        error_destroy(first ? error : NULL);
+        error_destroy(first ? error : nullptr);
         first = first ?: error;
     }
     if (!job->parts.count)
@@ -69,7 +69,7 @@ struct error *job_init(struct job *job, const char *result, const u32_vector *re
     uint64_t count = MIN(job->parts.items[0].facts.rank_count, MOST_RANKS);
     job->description.rank_count = MAX(count, vector_last(&job->parts).rank + 1);
     align_clocks(job);
-    return NULL;
+    return nullptr;
 }
 
 void job_deinit(struct job *job)

@@ -25,6 +25,6 @@ struct job {
 bool is_job(const char *result, const u32_vector *recordings);
 
 /* Reads only the start of each recording. After an error too, the job needs job_deinit. */
-MUST_CHECK struct error *job_init(struct job *job, const char *result,
-                                  const u32_vector *recordings);
+[[nodiscard]] struct error *job_init(struct job *job, const char *result,
+                                     const u32_vector *recordings);
 void job_deinit(struct job *job);

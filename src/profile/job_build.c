@@ -47,7 +47,7 @@ static bool begin_turn(struct pass *pass, size_t index, struct error *error)
     pthread_mutex_lock(&pass->lock);
     while (pass->turn != index)
         pthread_cond_wait(&pass->has_moved, &pass->lock);
-    error_destroy(pass->error ? error : NULL);
+    error_destroy(pass->error ? error : nullptr);
     pass->error = pass->error ?: error;
     return !pass->error;
 }
@@ -77,7 +77,7 @@ static uint32_t want_module(struct pass *pass, struct module_record module)
 static void gather_part(void *context, size_t index)
 {
     struct pass *pass = context;
-    CLEANUP(recording_deinit) struct recording recording = {0};
+    CLEANUP(recording_deinit) struct recording recording = {};
     if (begin_turn(pass, index, read_part(pass, index, &recording))) {
         AUTO_FREE uint32_t *modules = allocate_indexes(recording.modules.count);
         for (size_t i = 0; i < recording.modules.count; i++)
@@ -86,7 +86,7 @@ static void gather_part(void *context, size_t index)
             uint32_t module = modules[location->module];
             uint32_t *id = map_slot(&pass->addresses.items[module], location->address);
             if (*id == NONE)
-                *id = vector_push(&pass->wanted.locations, {module, location->address, NULL});
+                *id = vector_push(&pass->wanted.locations, {module, location->address, nullptr});
         }
     }
     end_turn(pass);
@@ -128,8 +128,8 @@ static void make_rank(struct profile *profile, const struct recording *recording
 static void merge_part(void *context, size_t index)
 {
     struct pass *pass = context;
-    CLEANUP(recording_deinit) struct recording recording = {0};
-    CLEANUP(profile_deinit) struct profile profile = {0};
+    CLEANUP(recording_deinit) struct recording recording = {};
+    CLEANUP(profile_deinit) struct profile profile = {};
     struct error *error = read_part(pass, index, &recording);
     if (!error) {
         label_generated_code(&recording);
@@ -177,7 +177,7 @@ static void describe_job(struct profile *profile, const struct job *job)
 
 static u32_vector parts_outside(const struct job *job, const struct merged_shares *shares)
 {
-    u32_vector parts = {0};
+    u32_vector parts = {};
     for (uint32_t i = 0; i < job->parts.count; i++)
         if (!shares || !shares->covers[i])
             vector_push(&parts, i);
@@ -190,10 +190,10 @@ static struct error *finalize_and_merge(const struct job *job, struct merger *me
 {
     CLEANUP(merged_shares_deinit) struct merged_shares shares;
     merged_shares_init(&shares, job);
-    CLEANUP(stored_names_deinit) struct stored_names names = {0};
+    CLEANUP(stored_names_deinit) struct stored_names names = {};
     TRY(stored_names_load(&names, job->result));
     bool trusts_shares = options->scope == FINALIZE_NEW && !names.is_damaged;
-    AUTO_VECTOR u32_vector unnamed = parts_outside(job, trusts_shares ? &shares : NULL);
+    AUTO_VECTOR u32_vector unnamed = parts_outside(job, trusts_shares ? &shares : nullptr);
     TRY(job_finalize(job, &unnamed, options, &names, unsaved));
     merged_shares_add(&shares, job, &names, merger);
     AUTO_VECTOR u32_vector rest = parts_outside(job, &shares);
@@ -205,7 +205,7 @@ struct error *job_build(struct profile *profile, const char *result, const u32_v
 {
     CLEANUP(job_deinit) struct job job;
     TRY(job_init(&job, result, recordings));
-    struct merger merger = {0};
+    struct merger merger = {};
     struct error *error = finalize_and_merge(&job, &merger, options, unsaved);
     merger_drop_cut_time(&merger);
     merger_finish(&merger, profile);

@@ -6,15 +6,16 @@
 #include "profile/merge.h"
 
 /* `parts` are indexes in the job's. The rest is as for finalize. */
-MUST_CHECK struct error *job_finalize(const struct job *job, const u32_vector *parts,
-                                      const struct finalize_options *options,
-                                      struct stored_names *names, struct error **unsaved);
+[[nodiscard]] struct error *job_finalize(const struct job *job, const u32_vector *parts,
+                                         const struct finalize_options *options,
+                                         struct stored_names *names, struct error **unsaved);
 
 /* The parts must have been finalized into `names`. */
-MUST_CHECK struct error *job_merge(const struct job *job, const u32_vector *parts,
-                                   struct stored_names *names, struct merger *merger);
+[[nodiscard]] struct error *job_merge(const struct job *job, const u32_vector *parts,
+                                      struct stored_names *names, struct merger *merger);
 
 /* Does both for the whole job, but for what its shares have done. */
-MUST_CHECK struct error *job_build(struct profile *profile, const char *result,
-                                   const u32_vector *recordings,
-                                   const struct finalize_options *options, struct error **unsaved);
+[[nodiscard]] struct error *job_build(struct profile *profile, const char *result,
+                                      const u32_vector *recordings,
+                                      const struct finalize_options *options,
+                                      struct error **unsaved);

@@ -89,8 +89,8 @@ static void choose_corrections(host_vector *hosts, struct profile_job *descripti
 
 void align_clocks(struct job *job)
 {
-    CLEANUP(intern_table_deinit) struct intern_table names = {0};
-    AUTO_VECTOR host_vector hosts = {0};
+    CLEANUP(intern_table_deinit) struct intern_table names = {};
+    AUTO_VECTOR host_vector hosts = {};
     vector_reserve(&hosts, job->parts.count);
     vector_for (part, &job->parts) {
         const struct run_facts *facts = &part->facts;

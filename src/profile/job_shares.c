@@ -16,7 +16,7 @@
 
 static struct buffer describe_parts(const struct job *job, const u32_vector *parts)
 {
-    struct buffer out = {0};
+    struct buffer out = {};
     vector_for (index, parts) {
         const struct job_part *part = &job->parts.items[*index];
         buffer_varints(&out, (uint64_t[]){part->rank, part->size, part->delay}, 3);
@@ -27,14 +27,14 @@ static struct buffer describe_parts(const struct job *job, const u32_vector *par
 static struct error *save_merged(const struct job *job, const u32_vector *parts,
                                  struct stored_names *names, const char *share)
 {
-    struct merger merger = {0};
+    struct merger merger = {};
     struct error *error = job_merge(job, parts, names, &merger);
     CLEANUP(profile_deinit) struct profile profile;
     merger_finish(&merger, &profile);
     TRY(error);
     vector_for (part, &profile.parts)
         if (part->state == PART_RUNNING)
-            return NULL;
+            return nullptr;
     profile.run.job = job->description;
     AUTO_BUFFER struct buffer description = describe_parts(job, parts);
     struct bytes contents = buffer_bytes(&description);
@@ -47,12 +47,12 @@ static struct error *fill_share(const struct job *job, const u32_vector *parts, 
                                 const struct finalize_options *options)
 {
     TRY(folder_make(options->share, 0777));
-    CLEANUP(stored_names_deinit) struct stored_names names = {0};
+    CLEANUP(stored_names_deinit) struct stored_names names = {};
     if (merges)
         TRY(stored_names_load(&names, job->result));
-    struct error *unsaved = NULL;
+    struct error *unsaved = nullptr;
     TRY(job_finalize(job, parts, options, &names, &unsaved) ?: unsaved);
-    return merges ? save_merged(job, parts, &names, options->share) : NULL;
+    return merges ? save_merged(job, parts, &names, options->share) : nullptr;
 }
 
 struct error *share_make(const struct job *job, const u32_vector *parts, const char *name,
@@ -97,7 +97,7 @@ static void consider(struct merged_shares *shares, const struct job *job, const 
     CLEANUP(mapped_file_deinit) struct mapped_file file;
     if (failed(mapped_file_init(&file, path)))
         return;
-    AUTO_VECTOR u32_vector parts = {0};
+    AUTO_VECTOR u32_vector parts = {};
     for (struct cursor in = cursor_over(file.bytes); cursor_remaining(&in);) {
         uint64_t rank = cursor_varint(&in), size = cursor_varint(&in), delay = cursor_varint(&in);
         size_t before = vector_count_up_to(&job->parts, rank, rank);
@@ -109,7 +109,7 @@ static void consider(struct merged_shares *shares, const struct job *job, const 
     }
     set_covered(shares, &parts, true);
     vector_push(&shares->list, {string_copy(share), parts});
-    parts.items = NULL;
+    parts.items = nullptr;
 }
 
 void merged_shares_init(struct merged_shares *shares, const struct job *job)
@@ -123,7 +123,7 @@ void merged_shares_init(struct merged_shares *shares, const struct job *job)
 static bool load_merged(const struct merged_share *share, const struct job *job,
                         const struct stored_names *names, struct profile *profile)
 {
-    CLEANUP(stored_names_deinit) struct stored_names own = {0};
+    CLEANUP(stored_names_deinit) struct stored_names own = {};
     AUTO_BUFFER struct buffer description = describe_parts(job, &share->parts);
     return !failed(stored_names_load(&own, share->path)) && !stored_names_improve_on(names, &own) &&
            profile_cache_load(profile, share->path,
@@ -135,7 +135,7 @@ void merged_shares_add(struct merged_shares *shares, const struct job *job,
                        const struct stored_names *names, struct merger *merger)
 {
     vector_for (share, &shares->list) {
-        CLEANUP(profile_deinit) struct profile profile = {0};
+        CLEANUP(profile_deinit) struct profile profile = {};
         if (load_merged(share, job, names, &profile))
             merger_add(merger, &profile, 0);
         else

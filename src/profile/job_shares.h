@@ -13,8 +13,9 @@
 #define TASK_SHARE_PREFIX "task-"
 
 /* `parts` are indexes in the job's. `name` starts the folder's name. */
-MUST_CHECK struct error *share_make(const struct job *job, const u32_vector *parts,
-                                    const char *name, bool merges, struct finalize_options options);
+[[nodiscard]] struct error *share_make(const struct job *job, const u32_vector *parts,
+                                       const char *name, bool merges,
+                                       struct finalize_options options);
 /* For when the result has taken in the tasks' shares. */
 void task_shares_remove(const char *result, bool keeps_names);
 

@@ -41,7 +41,7 @@ static void take_slice(u32_vector *own, struct crew *crew)
 /* A recording goes to a task on its own host if there is one: its binaries may be only there. */
 static u32_vector choose_parts(const struct job *job, const string_vector *tasks, const char *self)
 {
-    CLEANUP(intern_table_deinit) struct intern_table hosts = {0};
+    CLEANUP(intern_table_deinit) struct intern_table hosts = {};
     const char *own_host = strchr(self, '@') + 1;
     struct crew local = {.own_place = SIZE_MAX}, all = {.own_place = SIZE_MAX};
     vector_for (task, tasks) {
@@ -61,7 +61,7 @@ static u32_vector choose_parts(const struct job *job, const string_vector *tasks
         else if (!intern_has(&hosts, host))
             vector_push(&all.parts, i);
     }
-    u32_vector own = {0};
+    u32_vector own = {};
     take_slice(&own, &local);
     take_slice(&own, &all);
     return own;
@@ -80,7 +80,7 @@ static struct error *make_share(const char *result, const string_vector *tasks, 
     CLEANUP(job_deinit) struct job job;
     TRY(job_init(&job, result, &recordings));
     AUTO_VECTOR u32_vector parts = choose_parts(&job, tasks, self);
-    return parts.count ? share_make(&job, &parts, TASK_SHARE_PREFIX, true, *options) : NULL;
+    return parts.count ? share_make(&job, &parts, TASK_SHARE_PREFIX, true, *options) : nullptr;
 }
 
 struct error *do_task_share(const char *result, const struct rank_place *place,

@@ -8,5 +8,5 @@
  * Makes this task's share. The last task to end gets `is_last`: opening the result then joins the
  * shares, and does whatever an absent or failed task left undone.
  */
-MUST_CHECK struct error *do_task_share(const char *result, const struct rank_place *place,
-                                       const struct finalize_options *options, bool *is_last);
+[[nodiscard]] struct error *do_task_share(const char *result, const struct rank_place *place,
+                                          const struct finalize_options *options, bool *is_last);

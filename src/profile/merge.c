@@ -12,7 +12,7 @@ enum meaning {
 };
 
 #define PLACE(column) offsetof(struct profile, column)
-#define ROW_OF(column) __typeof__(*((struct profile *)0)->column.items)
+#define ROW_OF(column) typeof(*((struct profile *)0)->column.items)
 
 struct column {
     size_t place, row_size;
@@ -121,7 +121,7 @@ static void translate_texts(struct translation *work, text_id *const *texts)
     for (; *texts; texts++)
         **texts = text_of(work, **texts);
 }
-#define TRANSLATE_TEXTS(work, ...) translate_texts(work, (text_id *[]){__VA_ARGS__, NULL})
+#define TRANSLATE_TEXTS(work, ...) translate_texts(work, (text_id *[]){__VA_ARGS__, nullptr})
 
 static uint32_t unify_module(struct translation *work, struct profile_module module)
 {
@@ -379,8 +379,7 @@ void merger_add(struct merger *merger, const struct profile *part, uint64_t dela
     if (is_first)
         whole->run.time_unit = part->run.time_unit;
     make_room_for_time(merger, delay + part->run.progress.time);
-    CLEANUP(translation_deinit)
-    struct translation work = {
+    CLEANUP(translation_deinit) struct translation work = {
         .merger = merger,
         .part = part,
         .first_process = (uint32_t)whole->processes.count,

@@ -14,14 +14,14 @@ static struct error *build(struct profile *profile, const char *result, struct b
                            const char *path, const struct finalize_options *options,
                            struct error **unsaved)
 {
-    CLEANUP(recording_deinit) struct recording recording = {0};
+    CLEANUP(recording_deinit) struct recording recording = {};
     TRY(recording_init(&recording, file, path));
-    CLEANUP(stored_names_deinit) struct stored_names names = {0};
+    CLEANUP(stored_names_deinit) struct stored_names names = {};
     TRY(stored_names_load(&names, result));
     TRY(finalize(result, &recording, options, &names, unsaved));
     label_generated_code(&recording);
     profile_build(profile, &recording, &names);
-    return NULL;
+    return nullptr;
 }
 
 /* A job's recordings are too many to read at each opening. They change only by changing size. */
@@ -31,7 +31,7 @@ static void describe_job_files(struct buffer *out, const char *result)
     CLEANUP(string_vector_deinit) string_vector names = folder_list(data);
     vector_for (name, &names) {
         AUTO_FREE char *path = path_within(data, *name);
-        struct stat status = {0};
+        struct stat status = {};
         stat(path, &status);
         buffer_string(out, *name);
         buffer_varint(out, access(path, R_OK) == 0 ? (uint64_t)status.st_size : 0);
@@ -61,13 +61,13 @@ static enum run_status status_of(const struct profile *profile)
 struct error *profile_open(struct profile *profile, const char *result,
                            const struct finalize_options *options, struct error **unsaved)
 {
-    *profile = (struct profile){0};
-    *unsaved = NULL;
+    *profile = (struct profile){};
+    *unsaved = nullptr;
     AUTO_VECTOR u32_vector recordings = result_recordings(result);
     bool has_ranks = is_job(result, &recordings);
     AUTO_FREE char *path = result_path(result, RESULT_RECORDING);
-    CLEANUP(mapped_file_deinit) struct mapped_file file = {0};
-    AUTO_BUFFER struct buffer job_files = {0};
+    CLEANUP(mapped_file_deinit) struct mapped_file file = {};
+    AUTO_BUFFER struct buffer job_files = {};
     if (has_ranks)
         describe_job_files(&job_files, result);
     else
@@ -85,5 +85,5 @@ struct error *profile_open(struct profile *profile, const char *result,
     if (!is_cached && !*unsaved && profile->status != RUN_RUNNING)
         profile_cache_save(profile, result, profile_cache_key(result, source));
     profile_choose_measure(profile);
-    return NULL;
+    return nullptr;
 }

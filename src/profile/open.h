@@ -5,6 +5,6 @@
 #include "profile/profile.h"
 
 /* `unsaved` gets the reason if new names could not be stored; the profile has them all the same. */
-MUST_CHECK struct error *profile_open(struct profile *profile, const char *result,
-                                      const struct finalize_options *options,
-                                      struct error **unsaved);
+[[nodiscard]] struct error *profile_open(struct profile *profile, const char *result,
+                                         const struct finalize_options *options,
+                                         struct error **unsaved);

@@ -17,7 +17,7 @@ void profile_deinit(struct profile *profile)
     }
     mapped_file_deinit(&profile->cache);
     free(profile->result);
-    *profile = (struct profile){0};
+    *profile = (struct profile){};
 }
 
 void profile_read_facts(struct profile *profile)

@@ -130,7 +130,7 @@ struct profile {
     u32_vector sample_times, sample_threads, sample_nodes, sample_weights;
 
     /* These are set where an event's samples have replaced the timer's. A weight then counts the
-       event, and so does every "time" that is summed from them; `measure` is NULL for a clock. */
+       event, and so does every "time" that is summed from them; `measure` is null for a clock. */
     bool has_own_samples;
     const char *measure;
 

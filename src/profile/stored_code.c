@@ -20,7 +20,7 @@ struct module_code *stored_code_for(struct stored_code *store, const char *key)
 
 static void write_module(struct container_writer *writer, const struct module_code *code)
 {
-    AUTO_BUFFER struct buffer out = {0};
+    AUTO_BUFFER struct buffer out = {};
     buffer_string(&out, code->key);
     buffer_varint(&out, code->machine);
     buffer_varint(&out, code->build_date);
@@ -35,12 +35,12 @@ static void write_module(struct container_writer *writer, const struct module_co
 
 static void write_pieces(struct container_writer *writer, const struct module_code *code)
 {
-    AUTO_BUFFER struct buffer head = {0};
-    struct buffer columns[2] = {0};
+    AUTO_BUFFER struct buffer head = {};
+    struct buffer columns[2] = {};
     vector_for (piece, &code->pieces) {
         uint64_t fields[] = {piece->start, piece->size, piece->bytes.count, piece->rows.count};
         buffer_varints(&columns[0], fields, COUNT_OF(fields));
-        struct code_row last = {0};
+        struct code_row last = {};
         vector_for (row, &piece->rows) {
             buffer_varint(&columns[0], row->offset - last.offset);
             buffer_varint(&columns[0], row->file);
@@ -112,13 +112,13 @@ static void read_pieces(struct reading *reading, struct module_code *code, struc
     if (code != reading->code)
         reading->files.count = 1;
     struct cursor in = cursor_over(cursor_block(record)), bytes = cursor_over(cursor_block(record));
-    AUTO_VECTOR VECTOR(struct code_piece) pieces = {0};
+    AUTO_VECTOR VECTOR(struct code_piece) pieces = {};
     while (cursor_remaining(&in)) {
         struct code_piece piece = {.start = cursor_varint(&in)};
         piece.size = cursor_index(&in, NONE);
         struct bytes own = cursor_take(&bytes, cursor_index(&in, (size_t)piece.size + 1));
         buffer_append(&piece.bytes, own.data, own.size);
-        struct code_row row = {0};
+        struct code_row row = {};
         for (uint64_t left = cursor_varint(&in); left && !in.overrun; left--) {
             row.offset += (uint32_t)cursor_varint(&in);
             row.file = reading->files.items[cursor_index(&in, reading->files.count)];
@@ -144,7 +144,7 @@ static bool read_record(void *context, unsigned type, struct cursor *in)
 
 struct error *stored_code_load(struct stored_code *store, const char *result)
 {
-    *store = (struct stored_code){0};
+    *store = (struct stored_code){};
     struct reading reading = {.store = store};
     vector_push(&reading.files, 0);
     struct error *error = stored_file_load(result, RESULT_CODE, CODE_MAGIC, read_record, &reading,

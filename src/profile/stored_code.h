@@ -11,8 +11,8 @@ struct stored_code {
     bool is_damaged;
 };
 
-MUST_CHECK struct error *stored_code_load(struct stored_code *store, const char *result);
-MUST_CHECK struct error *stored_code_save(const struct stored_code *store, const char *result);
+[[nodiscard]] struct error *stored_code_load(struct stored_code *store, const char *result);
+[[nodiscard]] struct error *stored_code_save(const struct stored_code *store, const char *result);
 /* Adds an empty entry if there is none. */
 struct module_code *stored_code_for(struct stored_code *store, const char *key);
 void stored_code_deinit(struct stored_code *store);

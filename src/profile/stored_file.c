@@ -23,10 +23,10 @@ static struct error *load_one(struct loading *work, const char *folder, struct i
     if (error && error->number != ENOENT && error->number != ENOTDIR)
         return error;
     if (failed(error))
-        return NULL;
+        return nullptr;
     if (!container_has_magic(file.bytes, work->magic)) {
         work->is_damaged = true;
-        return NULL;
+        return nullptr;
     }
 
     struct container_reader reader;
@@ -41,14 +41,14 @@ static struct error *load_one(struct loading *work, const char *folder, struct i
     }
     work->is_damaged |= reader.damaged_bytes || reader.ends_early;
     container_reader_deinit(&reader);
-    return NULL;
+    return nullptr;
 }
 
 string_vector stored_shares(const char *result)
 {
     AUTO_FREE char *folder = result_path(result, RESULT_SHARES);
     CLEANUP(string_vector_deinit) string_vector names = folder_list(folder);
-    string_vector paths = {0};
+    string_vector paths = {};
     vector_for (name, &names)
         if (!ends_with(*name, ".tmp"))
             vector_push(&paths, path_within(folder, *name));
@@ -66,19 +66,19 @@ struct error *stored_file_load(const char *result, const char *part, const char 
     vector_for (share, &shares) {
         if (intern_has(&absorbed->names, path_name(*share)) && !needs_all)
             continue;
-        TRY(load_one(&work, *share, NULL));
+        TRY(load_one(&work, *share, nullptr));
         intern_string(&absorbed->names, path_name(*share));
         absorbed->has_unsaved = true;
     }
     *is_damaged = work.is_damaged;
-    return NULL;
+    return nullptr;
 }
 
 struct error *stored_file_save(struct container_writer *writer,
                                const struct absorbed_shares *absorbed, const char *result,
                                const char *part)
 {
-    AUTO_BUFFER struct buffer payload = {0};
+    AUTO_BUFFER struct buffer payload = {};
     for (uint32_t i = 0; i < absorbed->names.values.count; i++) {
         buffer_string(&payload, interned(&absorbed->names, i));
         container_add(writer, RECORD_ABSORBED_SHARE, &payload);

@@ -17,14 +17,15 @@ typedef bool stored_record_reader(void *context, unsigned type, struct cursor *p
  * Reads the result's file, and then that of each share which it has not absorbed. An absent file
  * has no records, and a damaged one gives those that are good.
  */
-MUST_CHECK struct error *stored_file_load(const char *result, const char *part, const char *magic,
-                                          stored_record_reader *read_record, void *context,
-                                          struct absorbed_shares *absorbed, bool *is_damaged);
+[[nodiscard]] struct error *stored_file_load(const char *result, const char *part,
+                                             const char *magic, stored_record_reader *read_record,
+                                             void *context, struct absorbed_shares *absorbed,
+                                             bool *is_damaged);
 
 /* Takes the writer. */
-MUST_CHECK struct error *stored_file_save(struct container_writer *writer,
-                                          const struct absorbed_shares *absorbed,
-                                          const char *result, const char *part);
+[[nodiscard]] struct error *stored_file_save(struct container_writer *writer,
+                                             const struct absorbed_shares *absorbed,
+                                             const char *result, const char *part);
 
 /* The paths of the result's finished shares. The caller owns them. */
 string_vector stored_shares(const char *result);

@@ -48,13 +48,13 @@ bool stored_names_improve_on(const struct stored_names *store, struct stored_nam
 
 static void write_module(struct container_writer *writer, const struct module_names *names)
 {
-    AUTO_BUFFER struct buffer head = {0};
+    AUTO_BUFFER struct buffer head = {};
     buffer_string(&head, names->key);
     uint64_t facts[] = {names->best_source, names->address_shift, names->binary_path,
                         names->debug_path, names->missing_part};
     buffer_varints(&head, facts, COUNT_OF(facts));
 
-    struct buffer columns[COLUMN_COUNT] = {0};
+    struct buffer columns[COLUMN_COUNT] = {};
     for (uint32_t i = 1; i < names->strings.values.count; i++)
         buffer_string(&columns[COLUMN_STRINGS], names_string(names, i));
     vector_for (each, &names->functions) {
@@ -123,7 +123,7 @@ static bool read_frames(struct module_names *names, struct cursor in)
 
 static bool read_addresses(struct module_names *names, struct cursor in)
 {
-    for (struct named_address entry = {0}; cursor_remaining(&in);) {
+    for (struct named_address entry = {}; cursor_remaining(&in);) {
         entry.address += (uint64_t)cursor_signed_varint(&in);
         entry.frame = cursor_index(&in, names->frames.values.count + 1) - 1;
         entry.source = cursor_index(&in, NAME_SOURCE_COUNT);
@@ -181,7 +181,7 @@ static bool read_record(void *context, unsigned type, struct cursor *in)
 
 struct error *stored_names_load(struct stored_names *store, const char *result)
 {
-    *store = (struct stored_names){0};
+    *store = (struct stored_names){};
     return stored_file_load(result, RESULT_NAMES, NAMES_MAGIC, read_record, store, &store->absorbed,
                             &store->is_damaged);
 }

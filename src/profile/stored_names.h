@@ -16,8 +16,8 @@ struct stored_names {
 char *stored_module_key(const struct module_record *module);
 
 /* A result with no names yet gives none. */
-MUST_CHECK struct error *stored_names_load(struct stored_names *store, const char *result);
-MUST_CHECK struct error *stored_names_save(const struct stored_names *store, const char *result);
+[[nodiscard]] struct error *stored_names_load(struct stored_names *store, const char *result);
+[[nodiscard]] struct error *stored_names_save(const struct stored_names *store, const char *result);
 /* Whether `store` knows any of the other's addresses from a better source. */
 bool stored_names_improve_on(const struct stored_names *store, struct stored_names *other);
 /* Adds an empty entry if there is none. Several threads may call it. */

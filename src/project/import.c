@@ -12,7 +12,8 @@ static struct error *move_part(const char *from, const char *to, const char *par
 {
     AUTO_FREE char *old_path = result_path(from, part);
     AUTO_FREE char *new_path = result_path(to, part);
-    return rename(old_path, new_path) == 0 ? NULL : error_from_errno("cannot write %s", new_path);
+    return rename(old_path, new_path) == 0 ? nullptr
+                                           : error_from_errno("cannot write %s", new_path);
 }
 
 static struct error *fill_result(const char *archive, const char *result)

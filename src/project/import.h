@@ -3,5 +3,5 @@
 #include "base/error.h"
 
 /* Unpacks the archive into a new result, named as by result_create. A failure leaves none. */
-MUST_CHECK struct error *import_archive(const char *archive, const char *pattern,
-                                        const char *type_code, char **result);
+[[nodiscard]] struct error *import_archive(const char *archive, const char *pattern,
+                                           const char *type_code, char **result);

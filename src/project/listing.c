@@ -24,7 +24,7 @@ struct tally {
 
 static void note_problem(struct listed_result *result, struct error *error)
 {
-    error_destroy(result->problem ? error : NULL);
+    error_destroy(result->problem ? error : nullptr);
     result->problem = result->problem ?: error;
 }
 
@@ -32,7 +32,7 @@ static void add_outline(void *context, struct bytes file)
 {
     struct tally *tally = context;
     struct listed_result *result = tally->result;
-    CLEANUP(recording_deinit) struct recording other = {0};
+    CLEANUP(recording_deinit) struct recording other = {};
     struct recording *own = tally->read ? &other : &result->outline;
     struct error *error = recording_init_outline(own, file, result->path);
     if (error) {
@@ -125,12 +125,12 @@ static void examine_one(void *listing, size_t index)
 
 struct error *listing_init(struct listing *listing, const char *folder)
 {
-    *listing = (struct listing){0};
+    *listing = (struct listing){};
     if (access(folder, R_OK) != 0)
         return error_from_errno("cannot list %s", folder);
     if (!is_folder(folder) || is_result(folder)) {
         listed_result_init(vector_extend(listing, 1), folder);
-        return NULL;
+        return nullptr;
     }
     CLEANUP(string_vector_deinit) string_vector names = folder_list(folder);
     vector_for (name, &names) {
@@ -139,7 +139,7 @@ struct error *listing_init(struct listing *listing, const char *folder)
             vector_push(listing, {.path = TAKE(path)});
     }
     parallel_for(listing->count, examine_one, listing);
-    return NULL;
+    return nullptr;
 }
 
 void listing_deinit(struct listing *listing)

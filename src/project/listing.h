@@ -22,5 +22,5 @@ void listed_result_init(struct listed_result *result, const char *path);
 void listed_result_deinit(struct listed_result *result);
 
 /* All in the folder, by name. A result or an archive in its place gives only itself. */
-MUST_CHECK struct error *listing_init(struct listing *listing, const char *folder);
+[[nodiscard]] struct error *listing_init(struct listing *listing, const char *folder);
 void listing_deinit(struct listing *listing);

@@ -15,7 +15,7 @@ bool members_add(struct members *members, const char *part, struct mapped_file *
         vector_push(&members->files, {interned(&members->parts, id), *file});
     else
         mapped_file_deinit(file);
-    *file = (struct mapped_file){0};
+    *file = (struct mapped_file){};
     return is_new;
 }
 
@@ -31,28 +31,28 @@ static bool is_dispensable(const char *part)
 static struct error *add_entry(struct members *members, const FTSENT *entry, const char *part)
 {
     if (entry->fts_info == FTS_D || entry->fts_info == FTS_DP || is_dispensable(part))
-        return NULL;
+        return nullptr;
     if (entry->fts_errno) {
         errno = entry->fts_errno;
         return error_from_errno("cannot read %s", entry->fts_path);
     }
     if (entry->fts_info != FTS_F) {
         vector_push(&members->left_out, string_copy(part));
-        return NULL;
+        return nullptr;
     }
     struct mapped_file file;
     TRY(mapped_file_init(&file, entry->fts_path));
     members_add(members, part, &file);
-    return NULL;
+    return nullptr;
 }
 
 struct error *members_add_result(struct members *members, const char *result)
 {
     AUTO_FREE char *root = result_path(result, ".");
-    FTS *walk = fts_open((char *[]){root, NULL}, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
+    FTS *walk = fts_open((char *[]){root, nullptr}, FTS_PHYSICAL | FTS_NOCHDIR, nullptr);
     if (!walk)
         return error_from_errno("cannot read %s", result);
-    struct error *error = NULL;
+    struct error *error = nullptr;
     for (FTSENT *entry; !error && (entry = fts_read(walk));)
         error = add_entry(members, entry, entry->fts_path + strlen(root) + (entry->fts_level > 0));
     fts_close(walk);
@@ -69,7 +69,7 @@ struct error *members_add_recordings(struct members *members, const char *result
         TRY(mapped_file_init(&file, path));
         members_add(members, part, &file);
     }
-    return NULL;
+    return nullptr;
 }
 
 void members_deinit(struct members *members)

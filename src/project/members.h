@@ -22,6 +22,6 @@ bool members_add(struct members *members, const char *part, struct mapped_file *
  * Adds the result's files, but not what can be rebuilt. It follows no links: in a result from
  * someone else, they could lead to any file of the user's.
  */
-MUST_CHECK struct error *members_add_result(struct members *members, const char *result);
-MUST_CHECK struct error *members_add_recordings(struct members *members, const char *result);
+[[nodiscard]] struct error *members_add_result(struct members *members, const char *result);
+[[nodiscard]] struct error *members_add_recordings(struct members *members, const char *result);
 void members_deinit(struct members *members);

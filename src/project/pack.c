@@ -37,9 +37,8 @@ static bool compress(struct compressor *compressor, struct bytes bytes, ZSTD_End
     return !compressor->failure;
 }
 
-static ssize_t take_block(struct archive *tar, void *compressor, const void *data, size_t size)
+static ssize_t take_block(struct archive *, void *compressor, const void *data, size_t size)
 {
-    (void)tar;
     return compress(compressor, (struct bytes){data, size}, ZSTD_e_continue) ? (ssize_t)size : -1;
 }
 
@@ -72,11 +71,11 @@ static bool write_members(int descriptor, const char *top, const struct members 
     archive_write_set_format_gnutar(tar);
     /* With no padding after the end mark, a reader that gets there has met the checksum. */
     archive_write_set_bytes_in_last_block(tar, 1);
-    bool is_good = archive_write_open(tar, &compressor, NULL, take_block, NULL) == ARCHIVE_OK;
+    bool is_good = archive_write_open(tar, &compressor, nullptr, take_block, nullptr) == ARCHIVE_OK;
     vector_for (member, &members->files)
         is_good = is_good && write_member(tar, top, member);
     is_good &= archive_write_free(tar) == ARCHIVE_OK;
-    is_good &= compress(&compressor, (struct bytes){0}, ZSTD_e_end);
+    is_good &= compress(&compressor, (struct bytes){}, ZSTD_e_end);
     ZSTD_freeCCtx(compressor.context);
     errno = compressor.failure ?: EIO;
     return is_good;
@@ -119,7 +118,7 @@ static bool is_dots(const char *name)
 
 char *archive_stem(const char *result)
 {
-    AUTO_FREE char *real = is_dots(path_name(result)) ? realpath(result, NULL) : NULL;
+    AUTO_FREE char *real = is_dots(path_name(result)) ? realpath(result, nullptr) : nullptr;
     char *stem = string_copy(path_name(real ?: result));
     if (ends_with(stem, ARCHIVE_EXTENSION))
         stem[strlen(stem) - strlen(ARCHIVE_EXTENSION)] = '\0';
@@ -133,7 +132,7 @@ struct error *check_archive_is_new(const char *path)
 {
     struct stat status;
     if (lstat(path, &status) != 0)
-        return NULL;
+        return nullptr;
     return error_new("%s already exists, and is never overwritten.\n"
                      "Remove it, or name another file: -o FILE",
                      path);
@@ -154,7 +153,7 @@ struct error *pack_new_archive(const char *path, struct members *members)
     if (claim < 0)
         return cannot_write(path);
     if (rename(draft.path, path) == 0)
-        return NULL;
+        return nullptr;
     struct error *error = cannot_write(path);
     unlink(path);
     return error;
@@ -162,16 +161,16 @@ struct error *pack_new_archive(const char *path, struct members *members)
 
 struct error *repack_archive(const char *path)
 {
-    AUTO_FREE char *real = realpath(path, NULL);
+    AUTO_FREE char *real = realpath(path, nullptr);
     struct stat status;
     if (!real || stat(real, &status) != 0 || access(real, W_OK) != 0)
         return cannot_write(path);
-    CLEANUP(members_deinit) struct members members = {0};
+    CLEANUP(members_deinit) struct members members = {};
     TRY(members_add_result(&members, path));
     CLEANUP(scratch_deinit) struct scratch draft;
     TRY(scratch_init(&draft, real));
     TRY(write_draft(draft.path, path, &members, 0600));
     if (chmod(draft.path, status.st_mode & 0777) != 0 || rename(draft.path, real) != 0)
         return cannot_write(path);
-    return NULL;
+    return nullptr;
 }

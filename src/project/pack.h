@@ -7,8 +7,8 @@
 char *archive_stem(const char *result);
 
 /* An error if anything has that path. */
-MUST_CHECK struct error *check_archive_is_new(const char *path);
+[[nodiscard]] struct error *check_archive_is_new(const char *path);
 /* The archive is no more readable than the least readable of its members. It sorts them. */
-MUST_CHECK struct error *pack_new_archive(const char *path, struct members *members);
+[[nodiscard]] struct error *pack_new_archive(const char *path, struct members *members);
 /* Packs the archive's unpacked copy in its place. */
-MUST_CHECK struct error *repack_archive(const char *path);
+[[nodiscard]] struct error *repack_archive(const char *path);

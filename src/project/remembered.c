@@ -11,7 +11,7 @@ static char *memory_path(const char *result)
     AUTO_FREE char *path = result_first_recording(result);
     CLEANUP(mapped_file_deinit) struct mapped_file file;
     if (failed(mapped_file_init(&file, path)))
-        return NULL;
+        return nullptr;
     AUTO_FREE char *hash = content_hash(container_first_chunk(file.bytes));
     AUTO_FREE char *name = string_format("search-folders/%s", hash);
     return user_file_path(USER_STATE, name);
@@ -20,7 +20,7 @@ static char *memory_path(const char *result)
 void recall_search_folders(struct search_plan *plan, const char *result)
 {
     AUTO_FREE char *path = memory_path(result);
-    CLEANUP(mapped_file_deinit) struct mapped_file file = {0};
+    CLEANUP(mapped_file_deinit) struct mapped_file file = {};
     if (!path || failed(mapped_file_init(&file, path)))
         return;
     /* A folder that has since gone is passed over. */
@@ -31,7 +31,7 @@ void recall_search_folders(struct search_plan *plan, const char *result)
 void remember_search_folders(const struct search_plan *plan, const char *result)
 {
     AUTO_FREE char *path = memory_path(result);
-    AUTO_BUFFER struct buffer list = {0};
+    AUTO_BUFFER struct buffer list = {};
     vector_for (folder, &plan->folders) {
         AUTO_FREE char *option = search_folder_option(folder);
         buffer_string(&list, option);

@@ -17,7 +17,7 @@ static const char *file_key(struct buffer *out, const char *module_key, const ch
 
 static void find_sampled_files(const struct profile *profile, struct intern_table *sampled)
 {
-    AUTO_BUFFER struct buffer key = {0};
+    AUTO_BUFFER struct buffer key = {};
     vector_for (frame, &profile->frames) {
         uint32_t module = profile->functions.items[frame->function].module;
         intern_string(sampled,
@@ -53,18 +53,18 @@ static void add_source(struct members *members, struct search_plan *plan,
 struct error *members_add_sources(struct members *members, const struct profile *profile,
                                   struct search_plan *plan, struct source_tally *tally)
 {
-    CLEANUP(stored_code_deinit) struct stored_code store = {0};
+    CLEANUP(stored_code_deinit) struct stored_code store = {};
     TRY(stored_code_load(&store, profile->result));
-    CLEANUP(intern_table_deinit) struct intern_table sampled = {0};
+    CLEANUP(intern_table_deinit) struct intern_table sampled = {};
     find_sampled_files(profile, &sampled);
-    AUTO_BUFFER struct buffer key = {0};
+    AUTO_BUFFER struct buffer key = {};
     vector_for (each, &store.modules) {
         const struct module_code *code = *each;
         for (uint32_t file = 1; file < code->files.values.count; file++)
             if (intern_has(&sampled, file_key(&key, code->key, interned(&code->files, file))))
                 add_source(members, plan, code, file, tally);
     }
-    return NULL;
+    return nullptr;
 }
 
 void source_tally_deinit(struct source_tally *tally)

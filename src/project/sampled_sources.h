@@ -12,8 +12,10 @@ struct source_tally {
 };
 
 /* Adds each file that has a line on a sampled stack, as far as source_text_init gives it. */
-MUST_CHECK struct error *members_add_sources(struct members *members, const struct profile *profile,
-                                             struct search_plan *plan, struct source_tally *tally);
+[[nodiscard]] struct error *members_add_sources(struct members *members,
+                                                const struct profile *profile,
+                                                struct search_plan *plan,
+                                                struct source_tally *tally);
 void source_tally_deinit(struct source_tally *tally);
 
 /* Adds the result's own folder of sources to the plan, if it has one. */

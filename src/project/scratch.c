@@ -7,11 +7,11 @@
 #include "base/file.h"
 
 /* A signal handler could not walk a folder safely, and would miss SIGKILL. A process can wait. */
-static _Noreturn void remove_when_orphaned(const char *path, int lifeline)
+[[noreturn]] static void remove_when_orphaned(const char *path, int lifeline)
 {
     sigset_t all;
     sigfillset(&all);
-    sigprocmask(SIG_BLOCK, &all, NULL);
+    sigprocmask(SIG_BLOCK, &all, nullptr);
     setsid();
     dup2(lifeline, STDIN_FILENO);
     closefrom(STDOUT_FILENO);
@@ -23,7 +23,7 @@ static _Noreturn void remove_when_orphaned(const char *path, int lifeline)
 
 struct error *scratch_init(struct scratch *scratch, const char *stem)
 {
-    *scratch = (struct scratch){0};
+    *scratch = (struct scratch){};
     AUTO_FREE char *path = file_draft_path(stem);
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
@@ -38,7 +38,7 @@ struct error *scratch_init(struct scratch *scratch, const char *stem)
         return error;
     }
     *scratch = (struct scratch){TAKE(path), remover, ends[1]};
-    return NULL;
+    return nullptr;
 }
 
 struct error *scratch_init_folder(struct scratch *scratch, const char *stem)
@@ -47,7 +47,7 @@ struct error *scratch_init_folder(struct scratch *scratch, const char *stem)
     AUTO_FREE char *parent = path_folder(stem);
     if (mkdir(scratch->path, 0700) != 0)
         return error_from_errno("cannot make a folder in %s", parent);
-    return NULL;
+    return nullptr;
 }
 
 struct error *scratch_init_temporary(struct scratch *scratch, const char *name)
@@ -62,7 +62,7 @@ void scratch_deinit(struct scratch *scratch)
     if (!scratch->path)
         return;
     close(scratch->lifeline);
-    waitpid(scratch->remover, NULL, 0);
+    waitpid(scratch->remover, nullptr, 0);
     free(scratch->path);
-    *scratch = (struct scratch){0};
+    *scratch = (struct scratch){};
 }

@@ -12,9 +12,9 @@ struct scratch {
 };
 
 /* Picks a new name that starts with `stem`. The caller makes the file or folder. */
-MUST_CHECK struct error *scratch_init(struct scratch *scratch, const char *stem);
+[[nodiscard]] struct error *scratch_init(struct scratch *scratch, const char *stem);
 /* The same, and makes a folder there that only this user can enter. */
-MUST_CHECK struct error *scratch_init_folder(struct scratch *scratch, const char *stem);
+[[nodiscard]] struct error *scratch_init_folder(struct scratch *scratch, const char *stem);
 /* Such a folder in TMPDIR, whose name starts with `name`. */
-MUST_CHECK struct error *scratch_init_temporary(struct scratch *scratch, const char *name);
+[[nodiscard]] struct error *scratch_init_temporary(struct scratch *scratch, const char *name);
 void scratch_deinit(struct scratch *scratch);

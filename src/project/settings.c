@@ -42,11 +42,11 @@ static struct error *read_value(char **value, enum setting_key key)
             text[length - 1] = '\0';
             ++*value;
         }
-        return NULL;
+        return nullptr;
     }
     if (is_quoted) {
         char *end = strchr(text + 1, *text);
-        const char *rest = end ? trimmed(end + 1) : NULL;
+        const char *rest = end ? trimmed(end + 1) : nullptr;
         if (!end || (*rest && *rest != '#'))
             return error_new("the quotes must enclose the whole value.");
         *end = '\0';
@@ -60,7 +60,7 @@ static struct error *read_value(char **value, enum setting_key key)
         }
         *value = trimmed(text);
     }
-    return **value ? NULL : error_new("%s names no folder.", setting_keys[key]);
+    return **value ? nullptr : error_new("%s names no folder.", setting_keys[key]);
 }
 
 static struct error *read_line(struct settings *settings, struct setting setting)
@@ -69,7 +69,7 @@ static struct error *read_line(struct settings *settings, struct setting setting
                                             setting.end - setting.start);
     char *value = trimmed(copy);
     if (!*value || *value == '#' || *value == ';')
-        return NULL;
+        return nullptr;
     const char *key = trimmed(strsep(&value, "="));
     if (!value)
         return error_new("'%.80s' has no '='.\nWrite: KEY = VALUE", key);
@@ -82,7 +82,7 @@ static struct error *read_line(struct settings *settings, struct setting setting
     TRY(read_value(&value, setting.key));
     setting.value = arena_string(&settings->strings, value);
     vector_push(&settings->all, setting);
-    return NULL;
+    return nullptr;
 }
 
 static void read_lines(struct settings *settings)
@@ -99,7 +99,7 @@ static void read_lines(struct settings *settings)
 
 static bool is_inside_result(const char *folder)
 {
-    AUTO_FREE char *path = realpath(folder, NULL);
+    AUTO_FREE char *path = realpath(folder, nullptr);
     for (char *slash; path && (slash = strrchr(path, '/')); *slash = '\0')
         if (is_result(path))
             return true;
@@ -119,12 +119,12 @@ static struct error *check_trust(const struct settings *settings, const struct s
                          "Name its folders yourself, with --search-dir and --source-search-dir.",
                          settings->path);
     if (file->st_mode & (S_IWGRP | S_IWOTH)) {
-        AUTO_BUFFER struct buffer quoted = {0};
+        AUTO_BUFFER struct buffer quoted = {};
         shell_quote(&quoted, settings->path);
         return error_new("%s is ignored: others can write to it.\nTo use it: chmod go-w %s",
                          settings->path, buffer_as_string(&quoted));
     }
-    return NULL;
+    return nullptr;
 }
 
 static struct error *load(struct settings *settings, const struct stat *link)
@@ -141,12 +141,12 @@ static struct error *load(struct settings *settings, const struct stat *link)
     read_lines(settings);
     TRY(check_trust(settings, link, &file.status));
     settings->is_trusted = true;
-    return NULL;
+    return nullptr;
 }
 
 void settings_init(struct settings *settings, const char *folder)
 {
-    *settings = (struct settings){0};
+    *settings = (struct settings){};
     AUTO_FREE char *path = path_within(folder, SETTINGS_FILE);
     struct stat link;
     if (lstat(path, &link) != 0)
@@ -207,7 +207,7 @@ void settings_add_search_folders(struct settings *settings, struct search_plan *
 struct error *settings_save_last_command(const struct settings *settings, const char *command)
 {
     if (!settings->is_trusted || !(settings->mode & S_IWUSR))
-        return NULL;
+        return nullptr;
     const char *text = (const char *)settings->text.items;
     size_t size = settings->text.count, start = size, end = size;
     vector_for (setting, &settings->all)
@@ -215,7 +215,7 @@ struct error *settings_save_last_command(const struct settings *settings, const 
             start = setting->start, end = setting->end;
     const char *line_end = start < size ? "" : strstr(text, "\r\n") ? "\r\n" : "\n";
 
-    AUTO_BUFFER struct buffer out = {0};
+    AUTO_BUFFER struct buffer out = {};
     buffer_append(&out, text, start);
     buffer_text(&out, size && !strchr("\r\n", text[size - 1]) ? line_end : "");
     buffer_format(&out, "%s = ", setting_keys[SETTING_LAST_COMMAND]);
@@ -225,10 +225,10 @@ struct error *settings_save_last_command(const struct settings *settings, const 
     if (out.count > LARGEST_FILE)
         return error_new("the command line is too long for %s.", settings->path);
 
-    AUTO_FREE char *real = realpath(settings->path, NULL);
+    AUTO_FREE char *real = realpath(settings->path, nullptr);
     struct bytes contents = buffer_bytes(&out);
     TRY(file_replace(real ?: settings->path, &contents, 1, settings->mode));
     /* The umask may have taken away readers that the file had. */
     chmod(settings->path, settings->mode);
-    return NULL;
+    return nullptr;
 }

@@ -25,7 +25,7 @@ struct setting {
 
 struct settings {
     const char *folder;
-    const char *path; /* NULL if the project has no such file */
+    const char *path; /* null if the project has no such file */
     bool is_trusted;  /* only then does it apply */
     VECTOR(struct setting) all;
     VECTOR(const char *) problems; /* for the user; the other lines still count */
@@ -43,5 +43,5 @@ void settings_deinit(struct settings *settings);
 void settings_add_search_folders(struct settings *settings, struct search_plan *plan);
 
 /* Changes only that line, and only in a trusted file that may be written. */
-MUST_CHECK struct error *settings_save_last_command(const struct settings *settings,
-                                                    const char *command);
+[[nodiscard]] struct error *settings_save_last_command(const struct settings *settings,
+                                                       const char *command);

@@ -35,7 +35,7 @@ struct unpacker {
 
     /* The current file. */
     struct archive_entry *entry;
-    const char *part; /* its path in the result; NULL at the end */
+    const char *part; /* its path in the result; null at the end */
 };
 
 static bool has_start(struct bytes file, const char *magic)
@@ -76,7 +76,7 @@ static struct error *check_kind(struct bytes file, const char *name)
                          name);
     if (!frames_are_whole(file))
         return error_new("%s is cut short or damaged.\n" COPY_AGAIN, name);
-    return NULL;
+    return nullptr;
 }
 
 static struct error *unpacker_init(struct unpacker *unpacker, const char *path, const char *name)
@@ -90,7 +90,7 @@ static struct error *unpacker_init(struct unpacker *unpacker, const char *path, 
     archive_read_support_format_tar(unpacker->tar);
     if (archive_read_open_memory(unpacker->tar, file.data, file.size) != ARCHIVE_OK)
         return damaged(unpacker);
-    return NULL;
+    return nullptr;
 }
 
 static void unpacker_deinit(struct unpacker *unpacker)
@@ -103,7 +103,7 @@ static void unpacker_deinit(struct unpacker *unpacker)
 
 static struct error *refused(const struct unpacker *unpacker, const char *path, const char *why)
 {
-    AUTO_BUFFER struct buffer printable = {0};
+    AUTO_BUFFER struct buffer printable = {};
     text_make_printable(&printable, path);
     return error_new("%s is refused: its entry %.200s %s.\n"
                      "An archive holds only the files and folders of one result. "
@@ -144,7 +144,7 @@ static struct error *admit_path(struct unpacker *unpacker, const char *path)
             return refused(unpacker, path, "is there twice");
     }
     unpacker->part = interned(&unpacker->paths, intern_string(&unpacker->paths, part));
-    return NULL;
+    return nullptr;
 }
 
 static struct error *admit_entry(struct unpacker *unpacker)
@@ -166,7 +166,7 @@ static struct error *admit_entry(struct unpacker *unpacker)
     if (size > limit - unpacker->byte_count)
         return too_large(unpacker, limit / MIB, "MiB unpacked, for an archive of its size");
     unpacker->byte_count += size;
-    return NULL;
+    return nullptr;
 }
 
 static bool is_at_recording(const struct unpacker *unpacker)
@@ -184,16 +184,16 @@ static struct error *next_file(struct unpacker *unpacker)
         if (archive_entry_filetype(unpacker->entry) != AE_IFREG)
             continue;
         unpacker->has_recording |= is_at_recording(unpacker);
-        return NULL;
+        return nullptr;
     }
-    unpacker->part = NULL;
+    unpacker->part = nullptr;
     if (status != ARCHIVE_EOF)
         return damaged(unpacker);
     if (!unpacker->has_recording)
         return error_new("%s is not a Dwell archive: it has no " RESULT_RECORDING
                          ".\nMake one with: dwell archive -r DIR",
                          unpacker->name);
-    return NULL;
+    return nullptr;
 }
 
 /* Appends the next piece of the current file; nothing at its end. */
@@ -204,7 +204,7 @@ static struct error *read_piece(struct unpacker *unpacker, struct buffer *out)
     if (size < 0)
         return damaged(unpacker);
     out->count += (size_t)size;
-    return NULL;
+    return nullptr;
 }
 
 static struct error *cannot_unpack(const struct unpacker *unpacker)
@@ -227,7 +227,7 @@ static struct error *write_file(struct unpacker *unpacker, const char *folder)
                                      (archive_entry_perm(unpacker->entry) & 0066) | 0600);
     if (descriptor < 0)
         return cannot_unpack(unpacker);
-    AUTO_BUFFER struct buffer piece = {0};
+    AUTO_BUFFER struct buffer piece = {};
     do {
         piece.count = 0;
         TRY(read_piece(unpacker, &piece));
@@ -238,7 +238,7 @@ static struct error *write_file(struct unpacker *unpacker, const char *folder)
     struct timespec date = {.tv_sec = archive_entry_mtime(unpacker->entry)};
     if (!is_at_recording(unpacker))
         futimens(descriptor, (struct timespec[]){date, date});
-    return NULL;
+    return nullptr;
 }
 
 struct error *unpack_archive(const char *path, const char *folder)
@@ -248,7 +248,7 @@ struct error *unpack_archive(const char *path, const char *folder)
     TRY(next_file(&unpacker));
     while (unpacker.part)
         TRY(write_file(&unpacker, folder) ?: next_file(&unpacker));
-    return NULL;
+    return nullptr;
 }
 
 struct error *peek_into_archive(const char *path, recording_visitor *visit, void *context,
@@ -256,7 +256,7 @@ struct error *peek_into_archive(const char *path, recording_visitor *visit, void
 {
     CLEANUP(unpacker_deinit) struct unpacker unpacker;
     TRY(unpacker_init(&unpacker, path, path));
-    AUTO_BUFFER struct buffer recording = {0};
+    AUTO_BUFFER struct buffer recording = {};
     *has_names = false;
     do {
         TRY(next_file(&unpacker));
@@ -271,7 +271,7 @@ struct error *peek_into_archive(const char *path, recording_visitor *visit, void
         visit(context, buffer_bytes(&recording));
     } while (unpacker.part && !(*has_names && unpacker.has_recording &&
                                 !starts_with(unpacker.part, RESULT_DATA "/")));
-    return NULL;
+    return nullptr;
 }
 
 struct error *check_archive(const char *path, const char *name)
@@ -281,5 +281,5 @@ struct error *check_archive(const char *path, const char *name)
     do
         TRY(next_file(&unpacker));
     while (unpacker.part);
-    return NULL;
+    return nullptr;
 }

@@ -10,11 +10,11 @@
 
 static struct error *working_copy_init(struct working_copy *copy, const char *name)
 {
-    *copy = (struct working_copy){0};
+    *copy = (struct working_copy){};
     TRY(error_advise(scratch_init_temporary(&copy->folder, "dwell"), ROOM_ADVICE));
     copy->name = string_copy(name);
     result_redirect(copy->name, copy->folder.path);
-    return NULL;
+    return nullptr;
 }
 
 struct error *working_copy_of_archive(struct working_copy *copy, const char *path)
@@ -38,7 +38,7 @@ struct error *working_copy_of_members(struct working_copy *copy, const char *res
                          ROOM_ADVICE));
         utimensat(AT_FDCWD, path, (struct timespec[]){status->st_atim, status->st_mtim}, 0);
     }
-    return NULL;
+    return nullptr;
 }
 
 void working_copy_deinit(struct working_copy *copy)
@@ -51,7 +51,7 @@ void working_copy_deinit(struct working_copy *copy)
 
 struct error *working_copy_reword(const struct working_copy *copy, struct error *error)
 {
-    const char *found = error && copy->name ? strstr(error->message, copy->folder.path) : NULL;
+    const char *found = error && copy->name ? strstr(error->message, copy->folder.path) : nullptr;
     if (found) {
         AUTO_FREE char *before = error->message;
         error->message = string_format("%.*s%s%s", (int)(found - before), before, copy->name,

@@ -12,10 +12,11 @@ struct working_copy {
     char *name;
 };
 
-MUST_CHECK struct error *working_copy_of_archive(struct working_copy *copy, const char *path);
-MUST_CHECK struct error *working_copy_of_members(struct working_copy *copy, const char *result,
-                                                 const struct members *members);
+[[nodiscard]] struct error *working_copy_of_archive(struct working_copy *copy, const char *path);
+[[nodiscard]] struct error *working_copy_of_members(struct working_copy *copy, const char *result,
+                                                    const struct members *members);
 void working_copy_deinit(struct working_copy *copy);
 
-/* Puts the original's name in the message, where it has the copy's. NULL stays NULL. */
-MUST_CHECK struct error *working_copy_reword(const struct working_copy *copy, struct error *error);
+/* Puts the original's name in the message, where it has the copy's. null stays null. */
+[[nodiscard]] struct error *working_copy_reword(const struct working_copy *copy,
+                                                struct error *error);

@@ -23,7 +23,7 @@ uint64_t misses_of(const struct access_group *group, enum memory_level level)
 /* What the program wrote, and not the allocator or the containers that it went through. */
 static const struct profile_frame *allocating_frame(const struct profile *profile, uint32_t node)
 {
-    const struct profile_frame *outermost = NULL;
+    const struct profile_frame *outermost = nullptr;
     for (; node >= FIRST_NODE; node = profile->nodes.items[node].parent) {
         uint32_t id = profile->locations.items[profile->nodes.items[node].location].frame;
         for (; id != NONE; id = outermost->host) {
@@ -44,8 +44,8 @@ char *data_object_name(const struct view *view, const struct access_row *row)
 {
     const struct profile *profile = view->profile;
     if (row->site == NONE) {
-        CLEANUP(readable_name_deinit)
-        struct readable_name name = demangle(profile_text(profile, (text_id)row->object), false);
+        CLEANUP(readable_name_deinit) struct readable_name name =
+            demangle(profile_text(profile, (text_id)row->object), false);
         return string_copy(name.name);
     }
     const struct profile_frame *frame = allocating_frame(profile, (uint32_t)row->site);

@@ -20,7 +20,7 @@ void stack_index_init(struct stack_index *index, const struct view *view, const 
     slots[count].place = NONE;
     slots[count].next = 0;
     for (uint32_t i = 0; i < count; i++) {
-        __auto_type caller = &slots[MIN(view->stacks.items[i].parent, count)];
+        auto caller = &slots[MIN(view->stacks.items[i].parent, count)];
         uint32_t place = caller->next, function = view_leaf(view, i)->function;
         caller->next += slots[i].next + 1;
         index->stacks[place] = (struct ordered_stack){numbers ? numbers[function] : function,
@@ -46,7 +46,7 @@ void stack_index_deinit(struct stack_index *index)
     free(index->own_numbers);
     free(index->time_before);
 
-    *index = (struct stack_index){0};
+    *index = (struct stack_index){};
 }
 
 static uint64_t self_time(const struct stack_index *index, uint32_t stack)
@@ -116,7 +116,7 @@ static void add_member(const struct growth *growth, struct shoot *shoot, struct 
     if (index->stacks[member.stack].parent == NONE)
         shoot->branch.self_times[member.side] += member.time;
     /* Members are in depth-first order, so most stacks that meet in a caller are neighbours. */
-    struct member *last = shoot->members.count ? &vector_last(&shoot->members) : NULL;
+    struct member *last = shoot->members.count ? &vector_last(&shoot->members) : nullptr;
     if (last && last->stack == member.stack && last->side == member.side)
         last->time += member.time;
     else
@@ -210,11 +210,11 @@ struct branches grow_branches(const struct stack_index *indexes, size_t view_cou
                               size_t function_count, const struct branch_request *request)
 {
     AUTO_FREE uint32_t *child_of_function = allocate_indexes(function_count);
-    struct growth growth = {indexes, request, child_of_function, {0}};
-    AUTO_VECTOR shoot_list shoots = {0};
+    struct growth growth = {indexes, request, child_of_function, {}};
+    AUTO_VECTOR shoot_list shoots = {};
     vector_push(&shoots, find_start(&growth, view_count));
     double whole = (double)size_of(&shoots.items->branch);
-    struct branches branches = {0};
+    struct branches branches = {};
     for (uint32_t i = 0; i < shoots.count; i++) {
         struct shoot shoot = shoots.items[i];
         shoot.branch.is_open =

@@ -20,7 +20,7 @@ struct stack_index {
     uint64_t *time_before; /* the self time of all earlier ones; there is one more of these */
 };
 
-/* `numbers` gives each function another number, to match a second view's; or it is NULL. */
+/* `numbers` gives each function another number, to match a second view's; or it is null. */
 void stack_index_init(struct stack_index *index, const struct view *view, const uint32_t *numbers);
 /* After view_filter_again. */
 void stack_index_update(struct stack_index *index);

@@ -3,7 +3,7 @@
 static void merge_stacks(struct call_tree *tree, const struct view *view)
 {
     AUTO_FREE uint64_t *totals = view_total_times(view);
-    CLEANUP(map_deinit) struct map later_children = {0};
+    CLEANUP(map_deinit) struct map later_children = {};
     vector_push(&tree->nodes, {NONE, NONE, 0, NONE, NONE, 0, view->total_time});
     for (uint32_t i = 0; i < view->stacks.count; i++) {
         if (!totals[i])
@@ -50,7 +50,7 @@ static void link_children(struct call_tree *tree)
         node->first_child = NONE;
     for (uint32_t i = 1; i < tree->nodes.count; i++)
         link_first(nodes, i);
-    AUTO_VECTOR VECTOR(struct ranked_child) children = {0};
+    AUTO_VECTOR VECTOR(struct ranked_child) children = {};
     vector_for (node, &tree->nodes) {
         if (node->first_child == NONE || nodes[node->first_child].next_sibling == NONE)
             continue;
@@ -75,7 +75,7 @@ void call_tree_deinit(struct call_tree *tree)
 {
     vector_deinit(&tree->nodes);
     free(tree->node_of_stack);
-    tree->node_of_stack = NULL;
+    tree->node_of_stack = nullptr;
 }
 
 uint32_t call_tree_next(const struct call_tree *tree, uint32_t node, bool descend)

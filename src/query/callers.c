@@ -3,23 +3,24 @@
 /* Self time always adds up. Total time does only at the outermost of a recursion's calls. */
 static void add_call(struct call_edge *edge, const struct tree_node *node, uint32_t *on_stack)
 {
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the map has its edge
     edge->self_time += node->self_time;
-    if (!(*on_stack)++) // NOLINT(clang-analyzer-core.NullDereference): the map has its edge
+    if (!(*on_stack)++)
         edge->total_time += node->total_time;
 }
 
 void call_graph_init(struct call_graph *graph, const struct view *view)
 {
-    *graph = (struct call_graph){0};
+    *graph = (struct call_graph){};
     for (uint32_t i = 0; i < view->functions.count; i++)
         vector_push(&graph->functions, {.caller = NONE, .callee = i});
     CLEANUP(call_tree_deinit) struct call_tree tree;
     call_tree_init(&tree, view);
 
-    CLEANUP(map_deinit) struct map edge_by_functions = {0};
+    CLEANUP(map_deinit) struct map edge_by_functions = {};
     AUTO_FREE uint32_t *function_depths = allocate(view->functions.count, sizeof(uint32_t));
-    AUTO_VECTOR u32_vector edge_depths = {0};
-    AUTO_VECTOR u32_vector path = {0};
+    AUTO_VECTOR u32_vector edge_depths = {};
+    AUTO_VECTOR u32_vector path = {};
     for (uint32_t i = TREE_ROOT; (i = call_tree_next(&tree, i, true)) != NONE;) {
         const struct tree_node *node = &tree.nodes.items[i];
         while (path.count && path.count >= node->depth) {

@@ -54,7 +54,7 @@ static void lay_out_all(const struct layout *layout)
 {
     const struct profile *profile = layout->concurrency->view->profile;
     const uint32_t *times = profile->sample_times.items;
-    AUTO_VECTOR VECTOR(struct late_row) unsampled = {0};
+    AUTO_VECTOR VECTOR(struct late_row) unsampled = {};
     for (size_t i = profile->run.sample_count; i < profile->sample_times.count; i++)
         vector_push(&unsampled, {times[i], i});
     vector_sort_by_leading_key(&unsampled);
@@ -139,8 +139,8 @@ struct idle_groups group_by_idleness(const struct concurrency *concurrency,
     const uint8_t *activities = view->activities;
     CLEANUP(classes_deinit) struct classes frames = classify(view, keys, false);
     CLEANUP(classes_deinit) struct classes threads = classify(view, keys, true);
-    CLEANUP(map_deinit) struct map by_classes = {0};
-    struct idle_groups groups = {0};
+    CLEANUP(map_deinit) struct map by_classes = {};
+    struct idle_groups groups = {};
     for (size_t i = 0; i < profile->sample_nodes.count && concurrency->busy.count; i++) {
         uint32_t stack = view_sample_stack(view, i), thread = profile->sample_threads.items[i];
         if (stack == NONE || activities[stack] != ACTIVITY_EFFECTIVE)

@@ -16,7 +16,7 @@ struct time_range sampling_range(const struct view *view, uint64_t time)
 {
     double total = (double)view->unfiltered_time;
     if (!total)
-        return (struct time_range){0};
+        return (struct time_range){};
     double samples = total / time_per_sample(view), share = fmin((double)time / total, 1);
     double pull = Z_95 * Z_95 / samples;
     double middle = (share + pull / 2) / (1 + pull);

@@ -38,7 +38,7 @@ struct walk {
     /* The contended object that the path last came through, and when its waiter began to wait. */
     struct wait_cell behind;
     uint64_t behind_since;
-    const struct wait_row *came_through; /* the wait that led to this thread, or NULL */
+    const struct wait_row *came_through; /* the wait that led to this thread, or null */
 };
 
 const char *path_state_name(enum path_state state)
@@ -60,7 +60,8 @@ static void index_waits(struct walk *walk)
     for (size_t i = 0; i < wait_count(walk->waits); i++) {
         const struct wait_row *row = wait_at(walk->waits, i);
         cell_of_wait(walk->waits, row); /* an object is named after its first use */
-        struct task *task = row->thread == NONE ? NULL : &walk->tasks[task_of(walk, row->thread)];
+        struct task *task =
+            row->thread == NONE ? nullptr : &walk->tasks[task_of(walk, row->thread)];
         if (task && row->span)
             vector_push(&task->waits, {row->time + row->span, row});
         if (task && row->outcome == WAIT_UNFINISHED)
@@ -164,7 +165,7 @@ static uint32_t creator_of(const struct walk *walk, const struct map *first_by_t
 static void walk_back(struct walk *walk)
 {
     const struct profile *profile = walk->profile;
-    CLEANUP(map_deinit) struct map first_by_tid = {0};
+    CLEANUP(map_deinit) struct map first_by_tid = {};
     AUTO_FREE uint32_t *next_with_tid = allocate_indexes(profile->threads.count);
     for (uint32_t i = 0; i < profile->threads.count; i++) {
         const struct profile_thread *thread = &profile->threads.items[i];
@@ -205,7 +206,7 @@ static void add_samples(struct walk *walk, struct cell_sums *running)
         uint64_t time = profile->sample_times.items[i] * profile->run.time_unit +
                         (i < profile->run.sample_count ? profile->facts.time_unit / 2 : 0);
         size_t before = vector_count_up_to(&walk->stretches, begin, time);
-        const struct stretch *stretch = before ? &walk->stretches.items[before - 1] : NULL;
+        const struct stretch *stretch = before ? &walk->stretches.items[before - 1] : nullptr;
         uint32_t thread = profile->sample_threads.items[i],
                  stack = view->unfiltered_stack_of_node[profile->sample_nodes.items[i]];
         if (!stretch || time >= stretch->end || task_of(walk, thread) != stretch->task ||
@@ -223,7 +224,7 @@ static void add_samples(struct walk *walk, struct cell_sums *running)
  */
 static void explain_stretches(struct walk *walk)
 {
-    CLEANUP(cell_sums_deinit) struct cell_sums running = {0};
+    CLEANUP(cell_sums_deinit) struct cell_sums running = {};
     add_samples(walk, &running);
     for (uint32_t i = 0; i < walk->profile->threads.count; i++) {
         struct task *task = &walk->tasks[i];

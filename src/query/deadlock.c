@@ -25,14 +25,14 @@ struct wait_ring find_deadlock(const struct waits *waits)
             stuck[threads[row->thread].task] = row;
     }
     AUTO_FREE uint32_t *reached_from = allocate_indexes(profile->threads.count);
-    struct wait_ring longest = {0};
+    struct wait_ring longest = {};
     for (uint32_t start = 0; start < profile->threads.count; start++) {
         uint32_t task = start;
         for (; stuck[task] && reached_from[task] == NONE; task = threads[stuck[task]->waker].task)
             reached_from[task] = start;
         if (reached_from[task] != start)
             continue;
-        struct wait_ring ring = {0};
+        struct wait_ring ring = {};
         for (uint32_t next = task; !ring.count || next != task;
              // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): all in a ring are stuck
              next = threads[stuck[next]->waker].task)

@@ -87,8 +87,8 @@ static void number_pairs(const struct view views[2], const struct key_list *keys
                           profile_text(views[side].profile, module->name));
 
     /* Static functions of one name go by their file too. Others may move between files. */
-    CLEANUP(intern_table_deinit) struct intern_table names = {0};
-    CLEANUP(map_deinit) struct map repeats = {0};
+    CLEANUP(intern_table_deinit) struct intern_table names = {};
+    CLEANUP(map_deinit) struct map repeats = {};
     for (uint32_t side = 0; side < 2; side++) {
         vector_for (group, &groups[side]) {
             vector_push(&numbers[side], name_of(&pairing, &names, group->subject, false));
@@ -109,10 +109,10 @@ static void number_pairs(const struct view views[2], const struct key_list *keys
 struct paired_groups pair_groups(const struct view views[2], const struct key_list *keys)
 {
     struct groups groups[2] = {group_samples(&views[0], keys), group_samples(&views[1], keys)};
-    u32_vector numbers[2] = {0};
+    u32_vector numbers[2] = {};
     number_pairs(views, keys, groups, numbers);
-    CLEANUP(map_deinit) struct map pair_by_number = {0};
-    struct paired_groups pairs = {0};
+    CLEANUP(map_deinit) struct map pair_by_number = {};
+    struct paired_groups pairs = {};
     for (int side = 0; side < 2; side++) {
         for (size_t i = 0; i < groups[side].count; i++) {
             uint32_t *index = map_slot(&pair_by_number, numbers[side].items[i]);
@@ -130,7 +130,7 @@ struct paired_groups pair_groups(const struct view views[2], const struct key_li
 
 void pair_functions(const struct view views[2], u32_vector numbers[2])
 {
-    struct groups groups[2] = {0};
+    struct groups groups[2] = {};
     struct view_frame *frames[2];
     for (int side = 0; side < 2; side++) {
         frames[side] = allocate(views[side].functions.count, sizeof *frames[side]);
@@ -140,7 +140,7 @@ void pair_functions(const struct view views[2], u32_vector numbers[2])
         }
     }
     number_pairs(views, &(struct key_list){{&group_keys[KEY_FUNCTION]}, 1}, groups, numbers);
-    CLEANUP(map_deinit) struct map first_of_pair = {0};
+    CLEANUP(map_deinit) struct map first_of_pair = {};
     uint32_t next = 0;
     for (int side = 0; side < 2; side++) {
         vector_for (number, &numbers[side]) {

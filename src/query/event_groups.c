@@ -3,8 +3,8 @@
 static void add_event(struct event_groups *groups, size_t index)
 {
     const struct profile_event *event = &groups->events.items[index];
-    CLEANUP(profile_samples_deinit)
-    struct profile profile = profile_of_event(groups->finder.view->profile, event);
+    CLEANUP(profile_samples_deinit) struct profile profile =
+        profile_of_event(groups->finder.view->profile, event);
     size_t width = groups->events.count;
     for (size_t i = 0; i < profile.sample_nodes.count; i++) {
         uint32_t group =
@@ -57,5 +57,5 @@ void event_groups_deinit(struct event_groups *groups)
 const struct event_tally *event_tallies_of(struct event_groups *groups, struct subject subject)
 {
     uint32_t group = row_finder_group_of(&groups->finder, subject);
-    return group < groups->order.count ? event_tallies(groups, group) : NULL;
+    return group < groups->order.count ? event_tallies(groups, group) : nullptr;
 }

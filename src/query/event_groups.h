@@ -27,5 +27,5 @@ static inline const struct event_tally *event_tallies(const struct event_groups 
     return &groups->tallies.items[group * groups->events.count];
 }
 
-/* The tallies of the group that one of the view's own groups belongs to; NULL if it has none. */
+/* The tallies of the group that one of the view's own groups belongs to; null if it has none. */
 const struct event_tally *event_tallies_of(struct event_groups *groups, struct subject subject);

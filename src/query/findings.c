@@ -26,7 +26,7 @@ struct inquiry {
 static void add(struct inquiry *inquiry, uint64_t time, const char *text)
 {
     if (time >= inquiry->least_time)
-        vector_push(&inquiry->findings->list, {text, NULL, time});
+        vector_push(&inquiry->findings->list, {text, nullptr, time});
 }
 
 static const char *text_of(struct inquiry *inquiry, const struct wait_cell *cell, enum key_id key)
@@ -69,7 +69,7 @@ static void find_a_deadlock(struct inquiry *inquiry)
     AUTO_VECTOR struct wait_ring ring = find_deadlock(inquiry->waits);
     if (!ring.count)
         return;
-    AUTO_BUFFER struct buffer details = {0};
+    AUTO_BUFFER struct buffer details = {};
     vector_for (row, &ring)
         describe_stuck_thread(inquiry, &details, *row);
     double seconds = to_seconds(deadlock_time(&ring));
@@ -127,7 +127,7 @@ static void find_serial_code(struct inquiry *inquiry, const struct concurrency *
 {
     struct key_list keys = one_key(KEY_FUNCTION);
     AUTO_VECTOR struct idle_groups groups = group_by_idleness(concurrency, &keys);
-    const struct idle_group *top = NULL;
+    const struct idle_group *top = nullptr;
     uint64_t serial = 0;
     vector_for (group, &groups) {
         serial += group->serial_time;
@@ -180,14 +180,14 @@ static void find_lost_cpu_time(struct inquiry *inquiry, const struct thread_live
 static int by_time_at_stake(const void *a, const void *b)
 {
     const struct finding *left = a, *right = b;
-    return COMPARE(right->details != NULL, left->details != NULL)
+    return COMPARE(right->details != nullptr, left->details != nullptr)
                ?: COMPARE(right->time, left->time);
 }
 
 void findings_init(struct findings *findings, struct waits *waits,
                    const struct concurrency *concurrency, const struct thread_lives *lives)
 {
-    *findings = (struct findings){0};
+    *findings = (struct findings){};
     struct inquiry inquiry = {
         findings, waits, waits->view,
         .least_time =

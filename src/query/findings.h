@@ -6,7 +6,7 @@
 
 struct finding {
     const char *text;
-    const char *details; /* lines, or NULL */
+    const char *details; /* lines, or null */
     uint64_t time;       /* at stake, summed over threads */
 };
 

@@ -62,7 +62,7 @@ static struct error *advise_choices(struct error *error, const struct view *view
             needs_path |= equal(module_name(view, own, KEY_MODULE),
                                 module_name(view, other->function, KEY_MODULE));
         }
-        AUTO_BUFFER struct buffer line = {0};
+        AUTO_BUFFER struct buffer line = {};
         add_option(&line, "function", label);
         if (needs_module)
             add_option(&line, "module",
@@ -78,7 +78,7 @@ static struct error *no_such_function(const struct view *view, struct wanted_fun
                                       const uint64_t *times)
 {
     const char *name = wanted.name;
-    AUTO_VECTOR candidate_list near = {0};
+    AUTO_VECTOR candidate_list near = {};
     for (uint32_t i = 0; i < view->functions.count; i++) {
         const char *other = view->functions.items[i].name;
         size_t edits = times[i] ? edits_to_part(name, other) : SIZE_MAX;
@@ -101,7 +101,7 @@ struct error *choose_function(const struct view *view, struct wanted_function wa
     for (uint32_t i = 0; i < view->stacks.count; i++)
         times[view_leaf(view, i)->function] += by_stack[i];
 
-    AUTO_VECTOR candidate_list matches = {0};
+    AUTO_VECTOR candidate_list matches = {};
     AUTO_FREE char *last_part = string_format("::%s", wanted.name);
     for (int is_unqualified = 0; is_unqualified < 2 && !matches.count; is_unqualified++) {
         for (uint32_t i = 0; i < view->functions.count; i++) {
@@ -118,7 +118,7 @@ struct error *choose_function(const struct view *view, struct wanted_function wa
         return no_such_function(view, wanted, times);
     *function = matches.items->function;
     if (matches.count == 1)
-        return NULL;
+        return nullptr;
     return advise_choices(error_new("%zu functions are named '%s'.\nPick one, the busiest first:",
                                     matches.count, wanted.name),
                           view, &matches);

@@ -7,12 +7,12 @@
 /* Each in any form that a filter takes. */
 struct wanted_function {
     const char *name;
-    const char *module; /* NULL for any */
+    const char *module; /* null for any */
 };
 
 /*
  * Chooses among the functions that are on a stack that the filters leave. The
  * error lists near matches, or the ways to pick one of several.
  */
-MUST_CHECK struct error *choose_function(const struct view *view, struct wanted_function wanted,
-                                         uint32_t *function);
+[[nodiscard]] struct error *choose_function(const struct view *view, struct wanted_function wanted,
+                                            uint32_t *function);

@@ -16,11 +16,11 @@ struct classes classify(const struct view *view, const struct key_list *keys, bo
     for (size_t k = 0; k < keys->count; k++) {
         if (keys->items[k]->is_of_thread != of_threads)
             continue;
-        CLEANUP(map_deinit) struct map values = {0};
-        CLEANUP(map_deinit) struct map split = {0};
+        CLEANUP(map_deinit) struct map values = {};
+        CLEANUP(map_deinit) struct map split = {};
         classes.first_member.count = 0;
         for (uint32_t i = 0; i < count; i++) {
-            struct subject subject = {view, of_threads ? NULL : &view->frames.items[i], i};
+            struct subject subject = {view, of_threads ? nullptr : &view->frames.items[i], i};
             uint32_t *value = map_slot(&values, key_identity(keys->items[k], subject));
             if (*value == NONE)
                 *value = (uint32_t)values.count;
@@ -69,7 +69,7 @@ static void add_time(struct grouping *work, uint32_t lane, uint32_t cell, uint64
 static u32_vector number_used_cells(const struct grouping *work, uint32_t *column_of_node)
 {
     const struct view *view = work->view;
-    u32_vector cells = {0};
+    u32_vector cells = {};
     AUTO_FREE uint32_t *column_of_cell =
         allocate_indexes(work->frames.first_member.count * ACTIVITY_COUNT);
     for (size_t i = 0; i < view->profile->nodes.count; i++) {
@@ -88,7 +88,7 @@ struct summing {
     struct grouping *grouping;
     const uint32_t *column_of_node, *cell_of_column;
     size_t width, size, shares;
-    uint64_t *sums; /* `size` for each share; NULL if they would be too many */
+    uint64_t *sums; /* `size` for each share; null if they would be too many */
 };
 
 static void sum_block(const struct summing *summing, struct sample_range range,
@@ -128,7 +128,7 @@ static void sum_share(void *context, size_t share)
     const struct view *view = summing->grouping->view;
     for (size_t block = share; block < view->totals.block_count; block += summing->shares)
         sum_block(summing, samples_of_block(view, block, view->first_time, view->last_time),
-                  summing->sums ? summing->sums + share * summing->size : NULL);
+                  summing->sums ? summing->sums + share * summing->size : nullptr);
 }
 
 static void add_samples(struct grouping *work)
@@ -138,7 +138,7 @@ static void add_samples(struct grouping *work)
     size_t width = cells.count, size = width * work->threads.first_member.count * work->bins.count;
     size_t shares = size <= MOST_DENSE_CELLS ? view_sample_shares(work->view, size) : 1;
     AUTO_FREE uint64_t *sums =
-        size <= MOST_DENSE_CELLS ? allocate(shares * size, sizeof *sums) : NULL;
+        size <= MOST_DENSE_CELLS ? allocate(shares * size, sizeof *sums) : nullptr;
     parallel_for(shares, sum_share,
                  &(struct summing){work, column_of_node, cells.items, width, size, shares, sums});
     for (size_t i = 0; sums && i < size; i++) {
@@ -186,7 +186,7 @@ struct groups group_samples_in_bins(const struct view *view, const struct key_li
 {
     AUTO_FREE uint32_t *cells = allocate_indexes(view->stacks.count);
     struct grouping work = {
-        view, bins, classify(view, keys, false), classify(view, keys, true), cells, {0}, {0}};
+        view, bins, classify(view, keys, false), classify(view, keys, true), cells, {}, {}};
     const uint8_t *activities = view->activities;
     for (size_t i = 0; i < view->stacks.count; i++)
         cells[i] =

@@ -30,7 +30,7 @@ void spell_ranks(struct buffer *out, const u32_vector *ranks)
 static void add(struct verdict *verdict, u32_vector ranks, const char *what, const char *cause,
                 const char *remedy)
 {
-    AUTO_BUFFER struct buffer list = {0};
+    AUTO_BUFFER struct buffer list = {};
     spell_ranks(&list, &ranks);
     if (ranks.count)
         vector_push(&verdict->shortfalls,
@@ -48,7 +48,7 @@ static u32_vector missing_ranks(const struct profile *profile)
         is_there[MIN(part->rank, count)] = true;
     vector_for (process, &profile->processes)
         is_there[MIN(process->rank, count)] = true;
-    u32_vector ranks = {0};
+    u32_vector ranks = {};
     for (uint32_t rank = 0; rank < count; rank++)
         if (!is_there[rank])
             vector_push(&ranks, rank);
@@ -57,7 +57,7 @@ static u32_vector missing_ranks(const struct profile *profile)
 
 static u32_vector ranks_in_state(const struct profile *profile, enum part_state state)
 {
-    u32_vector ranks = {0};
+    u32_vector ranks = {};
     vector_for (part, &profile->parts)
         if (part->state == state)
             vector_push(&ranks, part->rank);
@@ -67,7 +67,7 @@ static u32_vector ranks_in_state(const struct profile *profile, enum part_state 
 static void review_killed(struct verdict *verdict, const struct profile *profile)
 {
     for (uint32_t signal = 1; signal < NSIG; signal++) {
-        u32_vector ranks = {0};
+        u32_vector ranks = {};
         vector_for (part, &profile->parts)
             if (part->state == PART_ENDED && part->how == PROGRAM_KILLED && part->code == signal)
                 vector_push(&ranks, part->rank);
@@ -77,7 +77,7 @@ static void review_killed(struct verdict *verdict, const struct profile *profile
                              sigabbrev_np((int)signal) ?: "RT"),
                 "All the samples up to then are here. When one rank fails, a launcher ends the "
                 "others.",
-                NULL);
+                nullptr);
     }
 }
 

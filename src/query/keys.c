@@ -44,12 +44,12 @@ const struct group_key group_keys[KEY_COUNT] = {
 
 struct error *key_find(const char *name, const struct group_key **key)
 {
-    AUTO_BUFFER struct buffer choices = {0};
+    AUTO_BUFFER struct buffer choices = {};
     if (same_word(name, "source-function"))
         name = group_keys[KEY_FUNCTION].name; /* a function's pieces are always one row */
     for (*key = group_keys; *key < group_keys + KEY_COUNT; ++*key) {
         if (same_word(name, (*key)->name) || same_word(name, (*key)->title))
-            return NULL;
+            return nullptr;
         buffer_format(&choices, "%s%s", choices.count ? ", " : "", (*key)->name);
     }
     return error_new("there is no column '%s' to group or filter by.\nChoose from: %s", name,
@@ -139,7 +139,7 @@ struct value function_value(const struct view *view, uint32_t function, enum key
 
 struct value key_value(const struct group_key *key, struct subject subject)
 {
-    static _Thread_local char thread_label[128];
+    static thread_local char thread_label[128];
     const struct profile *profile = subject.view->profile;
     switch (key_id_of(key)) {
     case KEY_SOURCE_FILE:

@@ -65,7 +65,7 @@ static inline bool is_alternative(const struct filter *filter, const struct filt
 }
 
 /* By name or title, in any letter case. */
-MUST_CHECK struct error *key_find(const char *name, const struct group_key **key);
+[[nodiscard]] struct error *key_find(const char *name, const struct group_key **key);
 
 /* Equal for subjects that belong in one row. */
 uint64_t key_identity(const struct group_key *key, struct subject subject);

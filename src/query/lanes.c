@@ -13,7 +13,7 @@
 #define NODES_PER_BYTE 4
 #define ALL_TIMES ((uint64_t)UINT32_MAX + 1)
 
-_Static_assert(ACTIVITY_COUNT < 4, "two bits hold an activity, or none");
+static_assert(ACTIVITY_COUNT < 4, "two bits hold an activity, or none");
 
 /* Its times are in the profile's unit. The last bin takes all up to `end`. */
 struct scan {
@@ -47,7 +47,7 @@ static void scan_share(void *context, size_t share)
                        ? scan.end
                        : scan.start + scan.width * (scan.bin_count * (share + 1) / scan.shares);
     end = MIN(end, ALL_TIMES);
-    uint8_t activities[SAMPLES_PER_BLOCK] = {0};
+    uint8_t activities[SAMPLES_PER_BLOCK] = {};
     uint64_t bin_start = 0, bin_width = 0;
     struct lane_cell *restrict row = scan.cells;
     for (size_t block = 0; first < end && block < view.totals.block_count; block++) {
@@ -107,7 +107,7 @@ static uint8_t *pack_activities(const struct view *view)
         packed[i / NODES_PER_BYTE] |= (uint8_t)(activity << i % NODES_PER_BYTE * 2);
         has_any |= activity && view->totals.times[i];
     }
-    return has_any ? TAKE(packed) : NULL;
+    return has_any ? TAKE(packed) : nullptr;
 }
 
 static uint64_t divide_up(uint64_t amount, uint64_t parts)
@@ -160,7 +160,7 @@ void lane_grid_deinit(struct lane_grid *grid)
     free(grid->node_activities);
     free(grid->cells);
     free(grid->thread_times);
-    *grid = (struct lane_grid){0};
+    *grid = (struct lane_grid){};
 }
 
 struct time_bins lane_bins(const struct lane_grid *grid, uint64_t begin, uint64_t end,

@@ -11,7 +11,7 @@ struct lane_cell {
 /* Sums for every thread, which spare a pass over the samples for all but the closest look. */
 struct lane_grid {
     const struct view *view;
-    /* Two bits for each: an activity, or ACTIVITY_COUNT if it is filtered out. NULL if all are 0.
+    /* Two bits for each: an activity, or ACTIVITY_COUNT if it is filtered out. null if all are 0.
      */
     uint8_t *node_activities;
     struct time_bins bins;

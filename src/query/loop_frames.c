@@ -15,8 +15,8 @@ static const char *loop_name(struct view *view, const struct found_loop *loop, c
 /* A compiler makes several loops of one: a vector body and its remainder, or inlined copies. */
 static void tell_copies_apart(struct view *view)
 {
-    CLEANUP(intern_table_deinit) struct intern_table labels = {0};
-    CLEANUP(map_deinit) struct map repeats = {0};
+    CLEANUP(intern_table_deinit) struct intern_table labels = {};
+    CLEANUP(map_deinit) struct map repeats = {};
     struct view_function *loops = view->functions.items + view->profile->functions.count;
     for (size_t i = 0; i < view->loops.loops.count; i++)
         ++*map_slot(&repeats, pair_key(loops[i].module, intern_string(&labels, loops[i].label)));
@@ -72,7 +72,7 @@ uint32_t add_loop_frames(struct view *view, uint32_t first)
 
     const struct found_loop *loops = view->loops.loops.items;
     uint32_t innermost = view->loops.of_location[frames->location].loop;
-    AUTO_VECTOR u32_vector nest = {0};
+    AUTO_VECTOR u32_vector nest = {};
     for (uint32_t loop = innermost; loop < LOOPS_UNKNOWN; loop = loops[loop].parent)
         vector_push(&nest, loop);
     bool shows_functions = view->options->loop_mode == LOOPS_AND_FUNCTIONS;

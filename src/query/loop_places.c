@@ -10,7 +10,7 @@ static u32_vector frames_at(const struct module_names *names, uint64_t address)
     uint32_t innermost = named ? named->frame : NONE;
     for (uint32_t id = innermost; id != NONE; id = names_frame(names, id)->host)
         count++;
-    u32_vector frames = {0};
+    u32_vector frames = {};
     vector_extend(&frames, count);
     for (uint32_t id = innermost; id != NONE; id = names_frame(names, id)->host)
         frames.items[--count] = id;
@@ -88,7 +88,7 @@ static uint32_t line_of_edge(const struct function_body *body, const struct edge
 {
     uint64_t address = block_last(&body->graph, edge->from)->address;
     const struct code_piece *piece = module_code_piece_at(body->code, address);
-    const struct code_row *row = piece ? code_piece_row_at(piece, address) : NULL;
+    const struct code_row *row = piece ? code_piece_row_at(piece, address) : nullptr;
     return row && is_path_of(body->profile, loop->file, interned(&body->code->files, row->file))
                ? row->line
                : 0;
@@ -177,7 +177,7 @@ uint32_t *place_loops(const struct function_body *body, bool folds_inlined,
             struct found_loop loop = {.start = body->graph.instructions.items[first].address,
                                       .parent = own->parent == NONE ? NONE : numbers[own->parent]};
             const struct found_loop *parent =
-                loop.parent == NONE ? NULL : &found->loops.items[loop.parent];
+                loop.parent == NONE ? nullptr : &found->loops.items[loop.parent];
             loop.nesting = parent ? parent->nesting + 1 : 1;
             place_loop(body, &evidence[i], folds_inlined, &loop);
             numbers[i] = parent && repeats_parent(body, &evidence[i], (uint32_t)i, &loop, parent)

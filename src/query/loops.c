@@ -9,7 +9,7 @@
 
 struct module_facts {
     bool is_known, can_classify;
-    const struct architecture *architecture; /* NULL if its code cannot be read */
+    const struct architecture *architecture; /* null if its code cannot be read */
     struct map final_targets;
 };
 
@@ -37,7 +37,7 @@ static bool noticed(struct finder *finder, struct error *error)
 static void assign_sites(struct finder *finder, const struct function_body *body,
                          const struct module_facts *module, const uint32_t *numbers)
 {
-    AUTO_BUFFER struct buffer operations = {0};
+    AUTO_BUFFER struct buffer operations = {};
     AUTO_FREE uint32_t *first_operation = allocate_indexes(body->graph.blocks.count);
     vector_for (site, &body->sites) {
         if (site->block == NONE)
@@ -83,11 +83,11 @@ static void search_function(struct finder *finder, struct site *sites, size_t co
         return;
     struct function_body body = {profile, code, stored_names_for(&finder->names, code->key),
                                  .sites = {sites, count, count}};
-    AUTO_VECTOR u64_vector addresses = {0};
+    AUTO_VECTOR u64_vector addresses = {};
     vector_for (site, &body.sites)
         vector_push(&addresses, site_address(&body, site));
     AUTO_VECTOR piece_list pieces = pieces_holding(code, &addresses);
-    struct instructions instructions = {0};
+    struct instructions instructions = {};
     vector_for (piece, &pieces)
         instructions_add_piece(&instructions, module->architecture, *piece);
     mark_final_calls(&instructions, &module->final_targets);
@@ -112,7 +112,7 @@ void found_loops_init(struct found_loops *found, const struct profile *profile, 
     noticed(&finder, stored_code_load(&finder.code, profile->result));
     noticed(&finder, stored_names_load(&finder.names, profile->result));
 
-    AUTO_VECTOR VECTOR(struct site) sites = {0};
+    AUTO_VECTOR VECTOR(struct site) sites = {};
     for (uint32_t i = 0; i < profile->locations.count; i++) {
         found->of_location[i].loop = LOOPS_UNKNOWN;
         vector_push(&sites, {function_at_depth(profile, i, 0), i, NONE});
@@ -133,7 +133,7 @@ void found_loops_deinit(struct found_loops *found)
 {
     vector_deinit(&found->loops);
     free(found->of_location);
-    found->of_location = NULL;
+    found->of_location = nullptr;
 }
 
 struct vector_use vector_use_of(const struct found_loop *loop)

@@ -49,7 +49,7 @@ double metric_input(const struct metric_source *source, struct core_kind *core,
 /* Whether the events that it needs were counted at all. */
 bool metric_is_known(const struct metric_source *source, struct core_kind *core,
                      const struct metric_type *type);
-/* The same for the parts of a profile, on any kind of core. NULL asks about any metric. */
+/* The same for the parts of a profile, on any kind of core. null asks about any metric. */
 bool profile_has_metric(const struct profile *profile, const struct metric_type *wanted);
 /* Whether it is high enough, and sure enough, for its advice to be given. */
 bool metric_is_flagged(const struct metric_type *type, struct value value);

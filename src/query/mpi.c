@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "query/runtime.h"
 
-/* The lists end with NULL. */
+/* The lists end with null. */
 static bool starts_with_any(const char *text, const char *const *prefixes)
 {
     while (*prefixes && !starts_with(text, *prefixes))
@@ -25,7 +25,7 @@ static bool is_mpi_library(const char *name)
 {
     static const char *const prefixes[] = {"libmpi.",   "libmpi_",     "libmpich",    "libmpifort",
                                            "libmpicxx", "libopen-pal", "libopen-rte", "libmca_",
-                                           "mca_",      "libpmix",     NULL};
+                                           "mca_",      "libpmix",     nullptr};
     return starts_with_any(name, prefixes) && strstr(name, ".so");
 }
 
@@ -43,7 +43,7 @@ static char *standard_spelling(const char *name)
     name = equal(name, "ompi_mpi_finalize") ? "MPI_Finalize" : name;
     name += starts_with(name, "ompi_") && ends_with(name, "_f") ? 1 : tolower(*name) == 'p';
     if (strncasecmp(name, "mpi_", 4) != 0 || !isalpha((uint8_t)name[4]))
-        return NULL;
+        return nullptr;
     char *call = string_format("MPI_%s", name + 4);
     for (char *at = call + 4; *at; at++)
         *at = (char)(at == call + 4 ? toupper(*at) : tolower(*at));
@@ -75,7 +75,7 @@ uint32_t *find_mpi_entries(const struct view *view)
         has_any |= is_mpi[function - view->functions.items] =
             is_library[function->module] || is_linked_in(function);
     if (!has_any)
-        return NULL;
+        return nullptr;
     uint32_t *entries = allocate_indexes(view->stacks.count);
     for (uint32_t i = 0; i < view->stacks.count; i++) {
         uint32_t parent = view->stacks.items[i].parent;
@@ -95,7 +95,7 @@ static bool waits_for_others(const char *call)
         "Bcast",    "Gather",       "Scatter",    "Allgather",   "Alltoall",   "Allreduce",
         "Reduce",   "Scan",         "Exscan",     "Neighbor_",   "Win_fence",  "Win_wait",
         "Win_test", "Win_complete", "Win_flush",  "Win_lock",    "Win_unlock", "Win_create",
-        "Win_free", "Comm_dup",     "Comm_split", "Comm_create", "Finalize",   NULL};
+        "Win_free", "Comm_dup",     "Comm_split", "Comm_create", "Finalize",   nullptr};
     return starts_with_any(call + strlen("MPI_"), prefixes) && !ends_with(call, "_init") &&
            !equal(call, "MPI_Reduce_local") && !equal(call, "MPI_Finalized");
 }
@@ -111,8 +111,8 @@ static enum role role_in_mpi(const struct view_function *function)
 {
     static const char *const movers[] = {"memcpy",    "memmove",        "process_vm_", "_pack",
                                          "_unpack",   "convertor_",     "ompi_op_",    "MPIR_SUM",
-                                         "Localcopy", "_copy_content_", "Typerep_",    NULL};
-    static const char *const pollers[] = {"progress", "_poll", "_wait", NULL};
+                                         "Localcopy", "_copy_content_", "Typerep_",    nullptr};
+    static const char *const pollers[] = {"progress", "_poll", "_wait", nullptr};
     AUTO_FREE char *call = mpi_call_name(function);
     if (call)
         return waits_for_others(call) ? ROLE_WAITS : ROLE_NONE;

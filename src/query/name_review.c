@@ -17,7 +17,7 @@ static const char *wrong_build_of(struct review *review, const struct profile_mo
             return SAY(review, "%s %s.", profile_text(profile, note->place),
                        profile_text(profile, note->outcome));
     }
-    return NULL;
+    return nullptr;
 }
 
 static void review_unnamed_file(struct review *review, const struct profile_module *module,
@@ -93,7 +93,7 @@ static void review_unnamed(struct review *review, const struct module_tally *tal
                       "-XX:+DumpPerfMapAtExit");
     else if (module->kind == MODULE_VDSO)
         add_shortfall(review, what,
-                      "The kernel strips its vDSO; its callers say what it was doing.", NULL);
+                      "The kernel strips its vDSO; its callers say what it was doing.", nullptr);
 }
 
 void review_names(struct review *review)

@@ -17,7 +17,7 @@ struct summing {
     const struct view *view;
     const uint32_t *class_of_stack;
     size_t class_count, size, shares;
-    uint64_t *sums; /* for each share, by task and class; NULL if they would be too many */
+    uint64_t *sums; /* for each share, by task and class; null if they would be too many */
     struct map index_by_place;
     VECTOR(struct task_time) times;
 };
@@ -63,7 +63,7 @@ static void sum_by_task(struct summing *work)
     bool is_dense = work->size <= MOST_DENSE_SUMS;
     work->shares = is_dense ? view_sample_shares(work->view, work->size) : 1;
     AUTO_FREE uint64_t *sums = work->sums =
-        is_dense ? allocate(work->shares * work->size + 1, sizeof *sums) : NULL;
+        is_dense ? allocate(work->shares * work->size + 1, sizeof *sums) : nullptr;
     parallel_for(work->shares, sum_share, work);
     for (size_t i = 0; sums && i < work->shares * work->size; i++)
         if (sums[i])
@@ -78,7 +78,7 @@ struct rank_times sum_by_rank(const struct view *view, const uint32_t *class_of_
     struct summing work = {view, class_of_stack, class_count,
                            .size = view->profile->threads.count * class_count};
     sum_by_task(&work);
-    struct rank_times times = {0};
+    struct rank_times times = {};
     const struct task_time *tasks = work.times.items;
     for (size_t first = 0, end = 0; first < work.times.count; first = end) {
         uint64_t key = tasks[first].rank_and_class;
@@ -102,7 +102,7 @@ u32_vector shown_ranks(const struct view *view)
     for (size_t i = 0; i < profile->threads.count; i++)
         if (view->thread_is_shown[i] && rank_of(profile, i) != NONE)
             is_shown[rank_of(profile, i)] = true;
-    u32_vector ranks = {0};
+    u32_vector ranks = {};
     for (uint32_t rank = 0; rank < profile->run.job.rank_count; rank++)
         if (is_shown[rank])
             vector_push(&ranks, rank);

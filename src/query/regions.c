@@ -22,14 +22,14 @@ const struct region_row *region_at(const struct profile *profile, uint64_t place
     series_for (const struct region_row, row, &profile->series[SERIES_REGIONS])
         if (row->place == place)
             return row;
-    return NULL;
+    return nullptr;
 }
 
 void spell_region(struct buffer *out, const struct view *view, const struct region_row *row)
 {
     const struct profile *profile = view->profile;
     uint32_t frame = frame_of(view, row);
-    const struct view_frame *place = frame == NONE ? NULL : &view->frames.items[frame];
+    const struct view_frame *place = frame == NONE ? nullptr : &view->frames.items[frame];
     buffer_format(out, "%s$omp$parallel",
                   row->function ? profile_text(profile, (text_id)row->function)
                   : place       ? view_function_of(view, place)->name
@@ -48,8 +48,8 @@ static int by_elapsed_time(const void *a, const void *b)
 void regions_init(struct regions *regions, const struct view *view)
 {
     const struct profile *profile = view->profile;
-    *regions = (struct regions){0};
-    CLEANUP(map_deinit) struct map by_place = {0};
+    *regions = (struct regions){};
+    CLEANUP(map_deinit) struct map by_place = {};
     AUTO_FREE bool *opens_regions = allocate(profile->processes.count, sizeof *opens_regions);
     uint64_t parallel_time = 0, lives = 0;
     series_for (const struct region_row, row, &profile->series[SERIES_REGIONS]) {
@@ -58,7 +58,7 @@ void regions_init(struct regions *regions, const struct view *view)
             continue;
         uint32_t *index = map_slot(&by_place, row->place);
         if (*index == NONE) {
-            AUTO_BUFFER struct buffer name = {0};
+            AUTO_BUFFER struct buffer name = {};
             spell_region(&name, view, row);
             *index = vector_push(&regions->list,
                                  {frame_of(view, row),
@@ -66,6 +66,7 @@ void regions_init(struct regions *regions, const struct view *view)
                                   .instances = 0});
         }
         struct region *region = &regions->list.items[*index];
+        // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the map has its region
         region->instances += row->count;
         region->elapsed_time += (uint64_t)(share * (double)row->duration);
         region->imbalance += (uint64_t)(share * (double)row->imbalance);

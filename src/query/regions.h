@@ -20,7 +20,7 @@ struct regions {
 };
 
 bool has_regions(const struct profile *profile);
-/* An instance of the region at that place, or NULL. */
+/* An instance of the region at that place, or null. */
 const struct region_row *region_at(const struct profile *profile, uint64_t place);
 void spell_region(struct buffer *out, const struct view *view, const struct region_row *row);
 

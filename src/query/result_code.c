@@ -15,7 +15,7 @@ struct error *find_architecture(const struct module_code *code, const char *modu
     vector_for (piece, &code->pieces)
         if (piece->bytes.count)
             return (*architecture = architecture_of(code))
-                       ? NULL
+                       ? nullptr
                        : error_new(
                              "%s is not x86-64 code, nor AArch64 (its ELF machine is %u), so its "
                              "assembly and loops cannot be shown.",
@@ -30,7 +30,7 @@ bool is_path_of(const struct profile *profile, uint32_t file, const char *stored
     const char *shown = profile_text(profile, profile->files.items[file].path);
     if (!strchr(shown, '\\')) /* nothing in it was escaped */
         return equal(shown, stored_path);
-    AUTO_BUFFER struct buffer printable = {0};
+    AUTO_BUFFER struct buffer printable = {};
     text_make_printable(&printable, stored_path);
     return equal(shown, buffer_as_string(&printable));
 }
@@ -49,7 +49,7 @@ uint32_t function_at_depth(const struct profile *profile, uint32_t location, siz
 
 piece_list pieces_holding(const struct module_code *code, u64_vector *addresses)
 {
-    piece_list pieces = {0};
+    piece_list pieces = {};
     vector_sort_by_leading_key(addresses);
     vector_for (address, addresses) {
         const struct code_piece *piece = module_code_piece_at(code, *address);

@@ -9,8 +9,9 @@ struct module_code *code_of_module(struct stored_code *store, const struct profi
                                    uint32_t module);
 
 /* Fails, with the reason, for a module whose instructions cannot be read. */
-MUST_CHECK struct error *find_architecture(const struct module_code *code, const char *module_name,
-                                           const struct architecture **architecture);
+[[nodiscard]] struct error *find_architecture(const struct module_code *code,
+                                              const char *module_name,
+                                              const struct architecture **architecture);
 
 /* Whether a path of the stored code or names is that of the profile's file. */
 bool is_path_of(const struct profile *profile, uint32_t file, const char *stored_path);

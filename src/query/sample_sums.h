@@ -14,7 +14,7 @@ static inline struct sample_range samples_of_block(const struct view *view, size
     const struct sample_block *span = &view->totals.blocks[block];
     size_t first = block * SAMPLES_PER_BLOCK;
     if (span->latest < first_time || span->earliest > last_time)
-        return (struct sample_range){0};
+        return (struct sample_range){};
     return (struct sample_range){first,
                                  MIN(first + SAMPLES_PER_BLOCK, view->profile->sample_nodes.count)};
 }

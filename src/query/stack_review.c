@@ -15,7 +15,7 @@ static const char *truncated_share(struct review *review, uint64_t samples)
 {
     double share = share_of(samples, review->profile->run.tick_count);
     if (share < NOTABLE_STACK_SHARE || samples < 3)
-        return NULL;
+        return nullptr;
     return SAY(review, "%.1f%% of stacks start at [truncated]", 100 * share);
 }
 
@@ -36,7 +36,7 @@ static void review_stuck_module(struct review *review, const struct module_tally
             review, what, "That code was made at run time, and keeps no frame pointers.",
             "Have the runtime keep them (Java: -XX:+PreserveFramePointer), and collect again.");
     else if (module->kind == MODULE_UNKNOWN)
-        add_shortfall(review, what, "The samples fell outside every known mapping.", NULL);
+        add_shortfall(review, what, "The samples fell outside every known mapping.", nullptr);
     else
         add_shortfall(review, what, "That code has no usable unwind tables, or is 32-bit.",
                       "Build it for 64 bits with -fasynchronous-unwind-tables; give assembly .cfi "
@@ -46,7 +46,7 @@ static void review_stuck_module(struct review *review, const struct module_tally
 static const char *remedy_for_cut(struct review *review)
 {
     if (is_in_process(review))
-        return NULL;
+        return nullptr;
     return SAY(
         review,
         "Dwell follows deep stacks, a few samples after they appear, in a dynamically linked "
@@ -77,7 +77,7 @@ void review_stacks(struct review *review)
             review, SAY(review, "%s: their callers are on another stack.", share),
             "Handlers on a sigaltstack, and Go's runtime, switch stacks; the kernel copies only "
             "one. Self times are right.",
-            NULL);
+            nullptr);
     vector_sort(&review->modules, by_stuck_samples);
     for (size_t i = 0; i < MIN(review->modules.count, MOST_MODULES_NAMED); i++)
         if ((share = truncated_share(review, review->modules.items[i].stuck_samples)))

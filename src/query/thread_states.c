@@ -115,7 +115,7 @@ struct thread_lives find_thread_lives(const struct waits *waits)
             accounts[threads[row->thread].task].waited[kind_of_wait(row)] +=
                 shown_time(view, row->time, row->span, row->duration);
     }
-    struct thread_lives lives = {0};
+    struct thread_lives lives = {};
     for (uint32_t i = 0; i < profile->threads.count; i++) {
         struct account *account = &accounts[i];
         uint64_t span = subtract_or_zero(threads[i].end_time, threads[i].start_time);

@@ -6,8 +6,8 @@
 struct traffic_sums sum_traffic(const struct profile *profile, uint64_t start, uint64_t width,
                                 uint32_t bin_count)
 {
-    struct traffic_sums sums = {0};
-    CLEANUP(intern_table_deinit) struct intern_table known = {0};
+    struct traffic_sums sums = {};
+    CLEANUP(intern_table_deinit) struct intern_table known = {};
     series_for (const struct traffic_row, row, &profile->series[SERIES_TRAFFIC]) {
         uint64_t from = MAX(subtract_or_zero(row->time, row->duration), start);
         for (uint64_t bin = (from - start) / width; bin < bin_count && from < row->time; bin++) {

@@ -144,7 +144,7 @@ static void review_reductions(struct review *review)
                       SAY(review,
                           "This is the last %g s of the run; the %.1f s before are left out.",
                           to_seconds(run->progress.time), to_seconds(run->cut_time)),
-                      "It was collected with --ring-buffer.", NULL);
+                      "It was collected with --ring-buffer.", nullptr);
     if (run->progress.stride <= 1 && run->tick_count >= 2 * run->sample_count &&
         run->sample_count && !profile_is_imported(review->profile))
         add_shortfall(review,
@@ -260,8 +260,8 @@ static void review_unsampled_time(struct review *review)
 void verdict_init(struct verdict *verdict, const struct profile *profile)
 {
     *verdict = (struct verdict){.whole_stack_share = 1, .named_share = 1};
-    AUTO_BUFFER struct buffer printable = {0};
-    AUTO_BUFFER struct buffer quoted = {0};
+    AUTO_BUFFER struct buffer printable = {};
+    AUTO_BUFFER struct buffer quoted = {};
     text_make_printable(&printable, profile->result);
     shell_quote(&quoted, buffer_as_string(&printable));
     struct review review = {

@@ -5,7 +5,7 @@
 
 struct shortfall {
     const char *what, *cause;
-    const char *remedy; /* NULL if there is nothing to do */
+    const char *remedy; /* null if there is nothing to do */
     bool is_about_names;
 };
 

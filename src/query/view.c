@@ -88,7 +88,7 @@ static bool passes_filters(const struct view *view, struct subject subject)
 {
     const struct view_options *options = view->options;
     vector_for (filter, &options->filters) {
-        if (filter->key->is_of_thread != (subject.frame == NULL))
+        if (filter->key->is_of_thread != (subject.frame == nullptr))
             continue;
         bool matches = false;
         vector_for (other, &options->filters)
@@ -116,7 +116,7 @@ static void apply_filters(struct view *view)
     view->first_time = (uint32_t)MIN((options->begin_time + unit - 1) / unit, UINT32_MAX);
     view->last_time = (uint32_t)MIN((options->end_time - 1) / unit, UINT32_MAX);
     for (uint32_t i = 0; i < profile->threads.count; i++)
-        view->thread_is_shown[i] = passes_filters(view, (struct subject){view, NULL, i});
+        view->thread_is_shown[i] = passes_filters(view, (struct subject){view, nullptr, i});
     memcpy(view->stack_of_node, view->unfiltered_stack_of_node,
            profile->nodes.count * sizeof *view->stack_of_node);
     if (!filters_frames(options))
@@ -196,7 +196,7 @@ void view_deinit(struct view *view)
     found_loops_deinit(&view->loops);
     string_vector_deinit(&view->notices);
     arena_deinit(&view->strings);
-    *view = (struct view){0};
+    *view = (struct view){};
 }
 
 uint64_t *view_total_times(const struct view *view)

@@ -116,14 +116,15 @@ static inline const struct view_frame *view_leaf(const struct view *view, uint32
 static inline const struct view_function *view_function_of(const struct view *view,
                                                            const struct view_frame *frame)
 {
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a profile with stacks has frames
     return &view->functions.items[frame->function];
 }
 
-/* NULL for a function that is no loop. */
+/* null for a function that is no loop. */
 static inline const struct found_loop *view_loop(const struct view *view, uint32_t function)
 {
     size_t index = function - view->profile->functions.count;
-    return index < view->loops.loops.count ? &view->loops.loops.items[index] : NULL;
+    return index < view->loops.loops.count ? &view->loops.loops.items[index] : nullptr;
 }
 
 /* Among how many threads to share the samples, if each needs that many sums of its own. */

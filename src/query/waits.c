@@ -126,7 +126,7 @@ static void spell_label(struct buffer *out, const struct waits *waits, const str
              use = frame_of_user(waits, stack_of(waits, row->node));
     uint32_t maker = origin == NONE ? NONE : waits->user_frames[origin];
     const struct region_row *region =
-        kind == WAIT_OPENMP_BARRIER ? region_at(waits->view->profile, row->origin) : NULL;
+        kind == WAIT_OPENMP_BARRIER ? region_at(waits->view->profile, row->origin) : nullptr;
     if (row->name && kind != WAIT_JOIN) {
         spell_name(out, profile_text(waits->view->profile, (text_id)row->name));
     } else if (region) {
@@ -151,7 +151,7 @@ static uint32_t label_of(struct waits *waits, const struct wait_row *row)
                       row->object && !row->name ? process : 0};
     uint32_t object = intern(&waits->object_keys, key, sizeof key);
     if (object == waits->label_by_object.count) {
-        AUTO_BUFFER struct buffer label = {0};
+        AUTO_BUFFER struct buffer label = {};
         spell_label(&label, waits, row);
         vector_push(&waits->label_by_object,
                     intern_string(&waits->labels, buffer_as_string(&label)));
@@ -183,13 +183,13 @@ static struct value value_of_place(const struct view *view, uint32_t frame, uint
         return UNKNOWN_VALUE;
     return key_value(
         &group_keys[key],
-        (struct subject){view, frame == NONE ? NULL : &view->frames.items[frame], thread});
+        (struct subject){view, frame == NONE ? nullptr : &view->frames.items[frame], thread});
 }
 
 struct value wait_cell_value(const struct waits *waits, const struct wait_cell *cell,
                              enum key_id key)
 {
-    static _Thread_local char callers[4 * KIB];
+    static thread_local char callers[4 * KIB];
     const struct view *view = waits->view;
     bool may_have_holder = (cell->kind && has_waker(cell->kind)) || cell->holder_thread != NONE;
     bool is_of_holder = key == KEY_HOLDER || key == KEY_HOLDER_THREAD || key == KEY_HOLDER_STACK;
@@ -214,7 +214,7 @@ struct value wait_cell_value(const struct waits *waits, const struct wait_cell *
         uint32_t stack = key == KEY_STACK ? cell->stack : cell->holder_stack;
         if (stack == NONE)
             return key == KEY_STACK || may_have_holder ? UNKNOWN_VALUE : BLANK_VALUE;
-        AUTO_BUFFER struct buffer text = {0};
+        AUTO_BUFFER struct buffer text = {};
         describe_stack(&text, view, stack, 0);
         size_t length = text_fitting(buffer_as_string(&text), sizeof callers / 4 - 1);
         *(char *)mempcpy(callers, text.items, MIN(length, sizeof callers - 1)) = '\0';
@@ -252,7 +252,7 @@ static bool cell_matches(const struct waits *waits, const struct wait_cell *cell
     if (group_keys[key].is_of_wait) {
         struct value value = wait_cell_value(waits, cell, key);
         const char *scope_end =
-            value.kind == VALUE_TEXT && key == KEY_SYNC_OBJECT ? strrchr(value.text, ':') : NULL;
+            value.kind == VALUE_TEXT && key == KEY_SYNC_OBJECT ? strrchr(value.text, ':') : nullptr;
         return (value.kind == VALUE_TEXT && strcasecmp(value.text, filter->value) == 0) ||
                (scope_end && strcasecmp(scope_end + 1, filter->value) == 0);
     }
@@ -260,7 +260,7 @@ static bool cell_matches(const struct waits *waits, const struct wait_cell *cell
     return (group_keys[key].is_of_thread ? thread : frame) != NONE &&
            key_matches(
                &group_keys[key],
-               (struct subject){view, frame == NONE ? NULL : &view->frames.items[frame], thread},
+               (struct subject){view, frame == NONE ? nullptr : &view->frames.items[frame], thread},
                filter->value);
 }
 
@@ -289,10 +289,10 @@ static void add_identity(struct buffer *out, const struct waits *waits,
         buffer_varint(out, UINT64_MAX);
     } else {
         buffer_varint(
-            out,
-            key_identity(key, (struct subject){
-                                  view, key->is_of_thread ? NULL : &view->frames.items[cell->frame],
-                                  cell->thread}));
+            out, key_identity(
+                     key, (struct subject){
+                              view, key->is_of_thread ? nullptr : &view->frames.items[cell->frame],
+                              cell->thread}));
     }
 }
 
@@ -306,14 +306,14 @@ static int by_most_time(const void *a, const void *b)
 struct wait_cells group_cells(const struct waits *waits, const struct cell_sums *sums,
                               const struct key_list *keys)
 {
-    AUTO_VECTOR struct wait_cells shown = {0};
+    AUTO_VECTOR struct wait_cells shown = {};
     vector_for (cell, &sums->cells)
         if ((cell->time || cell->count) && cell_is_shown(waits, cell))
             vector_push(&shown, *cell);
     vector_sort(&shown, by_most_time);
-    struct wait_cells groups = {0};
-    CLEANUP(intern_table_deinit) struct intern_table identities = {0};
-    AUTO_BUFFER struct buffer identity = {0};
+    struct wait_cells groups = {};
+    CLEANUP(intern_table_deinit) struct intern_table identities = {};
+    AUTO_BUFFER struct buffer identity = {};
     vector_for (cell, &shown) {
         identity.count = 0;
         buffer_varint(&identity, cell->state);
@@ -334,7 +334,7 @@ struct wait_cells group_cells(const struct waits *waits, const struct cell_sums 
 
 struct wait_cells group_waits(struct waits *waits, const struct key_list *keys)
 {
-    CLEANUP(cell_sums_deinit) struct cell_sums sums = {0};
+    CLEANUP(cell_sums_deinit) struct cell_sums sums = {};
     for (size_t i = 0; i < wait_count(waits); i++) {
         const struct wait_row *row = wait_at(waits, i);
         double share = shown_share(waits->view, row->time, row->span);
@@ -347,7 +347,7 @@ struct wait_cells group_waits(struct waits *waits, const struct key_list *keys)
     }
     AUTO_VECTOR struct wait_cells groups = group_cells(waits, &sums, keys);
     double least = NOTABLE_CONTENTION * (double)waits->view->profile->run.progress.time;
-    struct wait_cells ordered = {0};
+    struct wait_cells ordered = {};
     for (int round = 0; round < 2; round++)
         vector_for (group, &groups)
             if ((is_contention(group->kind) && (double)group->time >= least) == !round)

@@ -35,5 +35,5 @@ void fetcher_consider(void *context, const struct module_record *module);
 /* Returns true while there are modules yet to be looked for. */
 bool fetcher_work(struct fetcher *fetcher, struct link *link);
 /* For the two messages of a file. An error is of that file alone. */
-MUST_CHECK struct error *fetcher_take(struct fetcher *fetcher, enum message_type type,
-                                      struct cursor *in);
+[[nodiscard]] struct error *fetcher_take(struct fetcher *fetcher, enum message_type type,
+                                         struct cursor *in);

@@ -29,11 +29,11 @@ void file_sender_add(struct file_sender *sender, struct cursor *wish)
 
 static struct elf_file *open_build(const char *path, const char *identity)
 {
-    struct elf_file *file = NULL;
+    struct elf_file *file = nullptr;
     if (!failed(elf_file_open(path, &file)) && equal(elf_file_identity(file), identity))
         return file;
     elf_file_destroy(file);
-    return NULL;
+    return nullptr;
 }
 
 /* One that is not found yet may still be rescued. One that never is, finalize reports. */
@@ -53,7 +53,7 @@ static void start_next(struct file_sender *sender, struct link *link, bool is_co
             continue;
         }
         if (file) {
-            AUTO_BUFFER struct buffer head = {0};
+            AUTO_BUFFER struct buffer head = {};
             buffer_string(&head, wanted->identity);
             buffer_varint(&head, file->mapping.status.st_mode);
             link_send_buffer(link, MESSAGE_FILE_START, &head);

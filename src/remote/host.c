@@ -73,7 +73,7 @@ static struct error *find_target_files(const struct ssh *ssh, target_files *file
     struct utsname own;
     uname(&own);
     const char *kind = equal(own.machine, ssh->machine) ? "" : ssh->machine;
-    AUTO_FREE char *program = realpath("/proc/self/exe", NULL),
+    AUTO_FREE char *program = realpath("/proc/self/exe", nullptr),
                    *folder = path_folder(program ?: "");
     AUTO_FREE char *beside = string_format("%s/%s", folder, kind);
     AUTO_FREE char *installed = string_format("%s/../lib/dwell/%s", folder, kind);
@@ -81,7 +81,7 @@ static struct error *find_target_files(const struct ssh *ssh, target_files *file
     add_target_files(files, beside, &has_collector);
     add_target_files(files, installed, &has_collector);
     if (has_collector)
-        return NULL;
+        return nullptr;
     return error_new("%s needs " COLLECTOR_FILE " for %s, which is not in %s\n"
                      "In Dwell's source, run: make%s",
                      ssh->destination, ssh->machine, beside, *kind ? " cross" : "");
@@ -90,9 +90,9 @@ static struct error *find_target_files(const struct ssh *ssh, target_files *file
 static struct error *start_collector(struct ssh *ssh, const struct remote_request *remote,
                                      struct buffer *start)
 {
-    CLEANUP(target_files_deinit) target_files files = {0};
+    CLEANUP(target_files_deinit) target_files files = {};
     TRY(find_target_files(ssh, &files));
-    AUTO_BUFFER struct buffer hashes = {0};
+    AUTO_BUFFER struct buffer hashes = {};
     vector_for (each, &files) {
         AUTO_FREE char *hash = content_hash(each->file.bytes);
         buffer_text(&hashes, hash);
@@ -207,7 +207,7 @@ static void follow(struct host *host)
             take(host, type, &in);
         is_checking = fetcher_work(&host->fetcher, &host->link);
         if (host->has_outcome && !is_checking && !host->wants_no_more) {
-            link_send(&host->link, MESSAGE_WANT_NO_MORE, (struct bytes){0});
+            link_send(&host->link, MESSAGE_WANT_NO_MORE, (struct bytes){});
             host->wants_no_more = true;
         }
     }
@@ -261,7 +261,7 @@ static struct error *run(struct host *host, struct ssh *ssh, struct buffer *star
     host->outcome->is_cut_short = unwritten || !host->receiver.has_ended;
     notify(host, unwritten);
     notify(host, TAKE(host->receiver.limiter.trouble));
-    struct error *loss = host->is_done ? NULL : describe_loss(host);
+    struct error *loss = host->is_done ? nullptr : describe_loss(host);
     if (!host->receiver.has_begun && !host->refusal)
         return loss ?: error_new("nothing was collected.");
     notify(host, loss);
@@ -282,7 +282,7 @@ struct error *collect_over_ssh(const struct remote_request *remote,
             open("/dev/null", O_RDWR);
     CLEANUP(ssh_deinit) struct ssh ssh;
     TRY(ssh_init(&ssh, &remote->address, remote->install_folder));
-    AUTO_BUFFER struct buffer start = {0};
+    AUTO_BUFFER struct buffer start = {};
     TRY(start_collector(&ssh, remote, &start));
     /* Only now, so that giving up at a prompt leaves no empty result. */
     bool was_there;

@@ -54,7 +54,7 @@ void link_send_buffer(struct link *link, enum message_type type, struct buffer *
 void link_send_numbers(struct link *link, enum message_type type, const uint64_t *numbers,
                        size_t count)
 {
-    AUTO_BUFFER struct buffer payload = {0};
+    AUTO_BUFFER struct buffer payload = {};
     buffer_varints(&payload, numbers, count);
     link_send_buffer(link, type, &payload);
 }
@@ -94,7 +94,7 @@ static ssize_t write_some(int descriptor, struct buffer *bytes, size_t piece)
 static ssize_t read_source(struct link *link, size_t number)
 {
     struct stream *stream = &link->streams[number];
-    AUTO_BUFFER struct buffer payload = {0};
+    AUTO_BUFFER struct buffer payload = {};
     buffer_varint(&payload, number);
     ssize_t size = read_some(stream->descriptor, &payload);
     if (size >= 0)
@@ -131,7 +131,7 @@ void link_work(struct link *link, struct pollfd *others, size_t count, uint64_t 
     drop_start(&link->received, link->taken);
     link->taken = 0;
     if (clock_now() - link->last_sent >= HEARTBEAT)
-        link_send(link, MESSAGE_ALIVE, (struct bytes){0});
+        link_send(link, MESSAGE_ALIVE, (struct bytes){});
     struct pollfd all[STREAM_COUNT + 2 + count], *own = all + STREAM_COUNT;
     for (size_t i = 0; i < STREAM_COUNT; i++)
         all[i] = watch_stream(&link->streams[i]);

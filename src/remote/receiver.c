@@ -23,8 +23,8 @@ void receiver_deinit(struct receiver *receiver)
 /* Readers here cannot see the target's collector, nor trust its clock. We stand in for it. */
 static void add_own_facts(struct buffer *facts)
 {
-    CLEANUP(arena_deinit) struct arena strings = {0};
-    struct run_facts own = {0};
+    CLEANUP(arena_deinit) struct arena strings = {};
+    struct run_facts own = {};
     liveness_describe_self(&own, &strings);
     buffer_format(facts, "collector_scope%c%s%ccollector_pid%c%llu%ccollector_birth%c%llu%c", 0,
                   own.collector_scope, 0, 0, (unsigned long long)own.collector_pid, 0, 0,
@@ -37,7 +37,7 @@ static struct error *begin(struct receiver *receiver, struct bytes file)
     TRY(recording_init_outline(&head, file, receiver->recorder.path));
     CLEANUP(container_reader_deinit) struct container_reader reader;
     TRY(container_reader_init(&reader, file, RECORDING_MAGIC, receiver->recorder.path));
-    AUTO_BUFFER struct buffer copy = {0};
+    AUTO_BUFFER struct buffer copy = {};
     unsigned type;
     for (struct cursor in; container_next(&reader, &type, &in);) {
         buffer_append(&copy, in.at, cursor_remaining(&in));
@@ -48,7 +48,7 @@ static struct error *begin(struct receiver *receiver, struct bytes file)
     container_end_chunk(&receiver->recorder.container);
     limiter_init(&receiver->limiter, &receiver->recorder, &head.facts, receiver->data_limit);
     receiver->has_begun = true;
-    return NULL;
+    return nullptr;
 }
 
 static void tell_of_module(const struct receiver *receiver, struct cursor *in)
@@ -98,10 +98,10 @@ struct error *receiver_add(struct receiver *receiver, struct bytes bytes)
                 partial->count - file.size);
         partial->count -= file.size - FILE_HEADER_SIZE;
     }
-    return receiver->has_begun ? limiter_write(&receiver->limiter) : NULL;
+    return receiver->has_begun ? limiter_write(&receiver->limiter) : nullptr;
 }
 
 struct error *receiver_finish(struct receiver *receiver)
 {
-    return receiver->has_begun ? limiter_finish(&receiver->limiter, receiver->time) : NULL;
+    return receiver->has_begun ? limiter_finish(&receiver->limiter, receiver->time) : nullptr;
 }

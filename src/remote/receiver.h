@@ -15,10 +15,10 @@ struct receiver {
 };
 
 /* The caller then sets `on_module`. */
-MUST_CHECK struct error *receiver_init(struct receiver *receiver, const char *result,
-                                       uint64_t data_limit);
+[[nodiscard]] struct error *receiver_init(struct receiver *receiver, const char *result,
+                                          uint64_t data_limit);
 void receiver_deinit(struct receiver *receiver);
 
 /* After an error, the bytes wait in memory for the next call. */
-MUST_CHECK struct error *receiver_add(struct receiver *receiver, struct bytes bytes);
-MUST_CHECK struct error *receiver_finish(struct receiver *receiver);
+[[nodiscard]] struct error *receiver_add(struct receiver *receiver, struct bytes bytes);
+[[nodiscard]] struct error *receiver_finish(struct receiver *receiver);

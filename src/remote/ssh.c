@@ -49,23 +49,23 @@
 
 struct error *ssh_address_init(struct ssh_address *address, const char *text)
 {
-    *address = (struct ssh_address){0};
+    *address = (struct ssh_address){};
     const char *start = strncasecmp(text, "ssh:", 4) == 0 ? text + 4 : "";
     start += starts_with(start, "//") ? 2 : 0;
     const char *host = strrchr(start, '@') ? strrchr(start, '@') + 1 : start;
-    const char *bracket = *host == '[' ? strchr(host, ']') : NULL;
+    const char *bracket = *host == '[' ? strchr(host, ']') : nullptr;
     const char *colon = strchr(bracket ?: host, ':');
     if (colon && strchr(colon + 1, ':'))
-        colon = NULL; /* a bare IPv6 address */
+        colon = nullptr; /* a bare IPv6 address */
     const char *end = bracket ?: colon ?: strchr(host, '\0');
-    const char *name = host + (bracket != NULL);
+    const char *name = host + (bracket != nullptr);
     if (end == name || *start == '-' || *name == '-' || !text_is_printable(text) ||
         (colon && (!colon[1] || colon[1 + strspn(colon + 1, "0123456789")])))
         return error_new("--target-system takes ssh:[USER@]HOST[:PORT], and not '%s'.", text);
     address->destination =
         string_format("%.*s%.*s", (int)(host - start), start, (int)(end - name), name);
-    address->port = colon ? string_copy(colon + 1) : NULL;
-    return NULL;
+    address->port = colon ? string_copy(colon + 1) : nullptr;
+    return nullptr;
 }
 
 void ssh_address_deinit(struct ssh_address *address)
@@ -85,9 +85,9 @@ static void become_ssh(const struct ssh_address *address, int in, int out)
     dup2(out, STDOUT_FILENO);
     if (address->port)
         execlp("ssh", "ssh", "-T", "-p", address->port, "--", address->destination, "exec sh",
-               NULL);
+               nullptr);
     else
-        execlp("ssh", "ssh", "-T", "--", address->destination, "exec sh", NULL);
+        execlp("ssh", "ssh", "-T", "--", address->destination, "exec sh", nullptr);
     _exit(127);
 }
 
@@ -96,7 +96,7 @@ static struct error *start(struct ssh *ssh, const struct ssh_address *address)
     int to[2] = {-1, -1}, from[2] = {-1, -1};
     if (pipe2(to, O_CLOEXEC) == 0 && pipe2(from, O_CLOEXEC) == 0 && (ssh->pid = fork()) == 0)
         become_ssh(address, to[0], from[1]);
-    struct error *error = ssh->pid > 0 ? NULL : error_from_errno("cannot start ssh");
+    struct error *error = ssh->pid > 0 ? nullptr : error_from_errno("cannot start ssh");
     close_at(&to[0]);
     close_at(&from[1]);
     ssh->in = from[0];
@@ -143,7 +143,7 @@ static bool is_ready(int descriptor, short events, uint64_t patience)
 /* Reads no further than the reply's end: the link's messages may follow. */
 static struct error *read_reply(struct ssh *ssh, uint64_t patience, char **reply)
 {
-    AUTO_BUFFER struct buffer line = {0};
+    AUTO_BUFFER struct buffer line = {};
     for (char next = '\n';;) {
         if (next == '\n' && starts_with(buffer_as_string(&line), SSH_REPLY))
             break;
@@ -155,7 +155,7 @@ static struct error *read_reply(struct ssh *ssh, uint64_t patience, char **reply
             return ended_early(ssh);
     }
     *reply = string_copy(buffer_as_string(&line) + strlen(SSH_REPLY));
-    return NULL;
+    return nullptr;
 }
 
 /* If the shell has stopped reading, its reply or its end tells why. */
@@ -193,13 +193,14 @@ struct error *ssh_init(struct ssh *ssh, const struct ssh_address *address,
     *ssh = (struct ssh){.destination = address->destination};
     int error_flags = fcntl(STDERR_FILENO, F_GETFL);
     TRY(start(ssh, address));
-    AUTO_BUFFER struct buffer places = {0};
+    AUTO_BUFFER struct buffer places = {};
     buffer_text(&places, install_folder ? "dwell_try " : USUAL_PLACES);
     if (install_folder) {
         buffer_text(&places, *install_folder == '/' ? "" : "\"$PWD\"/");
         shell_quote(&places, install_folder + (starts_with(install_folder, "~/") ? 2 : 0));
     }
-    AUTO_FREE char *script = string_format(FIND_FOLDER, buffer_as_string(&places)), *reply = NULL;
+    AUTO_FREE char *script = string_format(FIND_FOLDER, buffer_as_string(&places)),
+                   *reply = nullptr;
     /* With a terminal, ssh may be waiting for the user. */
     AUTO_CLOSE int terminal = open("/dev/tty", O_RDONLY | O_CLOEXEC);
     TRY(ask(ssh, bytes_of(script), terminal >= 0 ? UINT64_MAX : LONGEST_LOGIN, &reply));
@@ -211,15 +212,15 @@ struct error *ssh_init(struct ssh *ssh, const struct ssh_address *address,
     ssh->system = string_copy(system);
     ssh->machine = string_copy(machine);
     ssh->folder = string_copy(rest);
-    return NULL;
+    return nullptr;
 }
 
 void ssh_deinit(struct ssh *ssh)
 {
     close_at(&ssh->in);
     close_at(&ssh->out);
-    if (ssh->pid > 0 && !has_exited(ssh, NULL) && kill(ssh->pid, SIGKILL) == 0)
-        waitpid(ssh->pid, NULL, 0);
+    if (ssh->pid > 0 && !has_exited(ssh, nullptr) && kill(ssh->pid, SIGKILL) == 0)
+        waitpid(ssh->pid, nullptr, 0);
     free(ssh->machine);
     free(ssh->system);
     free(ssh->folder);
@@ -227,11 +228,11 @@ void ssh_deinit(struct ssh *ssh)
 
 struct error *ssh_install(struct ssh *ssh, const char *part, struct bytes contents)
 {
-    AUTO_BUFFER struct buffer quoted = {0};
+    AUTO_BUFFER struct buffer quoted = {};
     shell_quote(&quoted, part);
     AUTO_FREE char *script =
         string_format(RECEIVE_FILE, buffer_as_string(&quoted), contents.size, contents.size);
-    AUTO_FREE char *reply = NULL, *outcome = NULL;
+    AUTO_FREE char *reply = nullptr, *outcome = nullptr;
     TRY(ask(ssh, bytes_of(script), LONGEST_SILENCE, &reply));
     assert(reply);
     uint64_t patience =
@@ -239,7 +240,7 @@ struct error *ssh_install(struct ssh *ssh, const char *part, struct bytes conten
     if (equal(reply, "send"))
         TRY(ask(ssh, contents, patience, &outcome));
     if (equal(outcome ?: reply, "present"))
-        return NULL;
+        return nullptr;
     return error_new("cannot put %s (%zu KB) in %s on %s.\n"
                      "Make room there, or name another place: --target-install-dir DIR",
                      path_name(part), contents.size / KIB, ssh->folder, ssh->destination);
@@ -248,7 +249,7 @@ struct error *ssh_install(struct ssh *ssh, const char *part, struct bytes conten
 struct error *ssh_exec(struct ssh *ssh, const char *part, const char *argument)
 {
     AUTO_FREE char *script = string_format("exec \"$dwell_folder/%s\" %s\n", part, argument);
-    AUTO_FREE char *reply = NULL;
+    AUTO_FREE char *reply = nullptr;
     return error_advise(ask(ssh, bytes_of(script), LONGEST_SILENCE, &reply),
                         "If the collector there is damaged, remove %s, and it is sent again.",
                         ssh->folder);

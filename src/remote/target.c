@@ -36,7 +36,7 @@ struct server {
 /* News is a message's type and its payload, as a block. */
 static void tell(enum message_type type, struct bytes payload)
 {
-    AUTO_BUFFER struct buffer news = {0};
+    AUTO_BUFFER struct buffer news = {};
     buffer_varint(&news, type);
     buffer_block(&news, payload);
     (void)!file_write_all(PIPE_NEWS, buffer_bytes(&news));
@@ -47,15 +47,14 @@ static void notify(const char *message)
     tell(MESSAGE_NOTICE, (struct bytes){(const uint8_t *)message, strlen(message) + 1});
 }
 
-static void show_no_status(const struct collect_status *status)
+static void show_no_status(const struct collect_status *)
 {
-    (void)status;
 }
 
 static struct buffer describe_outcome(const struct collect_outcome *outcome,
                                       const struct error *error)
 {
-    struct buffer report = {0};
+    struct buffer report = {};
     uint64_t numbers[] = {(uint64_t)outcome->exit_status, outcome->samples, outcome->lost_samples,
                           outcome->stacks, outcome->cut_stacks};
     buffer_varints(&report, numbers, COUNT_OF(numbers));
@@ -84,7 +83,7 @@ static int run_collector(const char *result, char **arguments, request_reader *r
 
 static char *own_path(void)
 {
-    return realpath("/proc/self/exe", NULL) ?: string_copy(program_invocation_name);
+    return realpath("/proc/self/exe", nullptr) ?: string_copy(program_invocation_name);
 }
 
 static char *make_result(const char *named_place)
@@ -93,13 +92,13 @@ static char *make_result(const char *named_place)
     const char *places[] = {named_place, beside, "/dev/shm", "/tmp"};
     for (size_t i = !*named_place; i < (*named_place ? 1 : COUNT_OF(places)); i++) {
         AUTO_FREE char *result = string_format("%s/dwell-run-XXXXXX", places[i]);
-        AUTO_FREE char *data = mkdtemp(result) ? result_path(result, RESULT_DATA) : NULL;
+        AUTO_FREE char *data = mkdtemp(result) ? result_path(result, RESULT_DATA) : nullptr;
         if (data && mkdir(data, 0700) == 0)
             return TAKE(result);
         if (data)
             rmdir(result);
     }
-    return NULL;
+    return nullptr;
 }
 
 /* A session of its own lets a Ctrl-C on the host reach all the program's processes, and not us. */
@@ -124,13 +123,13 @@ static struct error *start(struct server *server, struct cursor *in)
         return error_advise(error_from_errno("cannot make a folder in %s", *place ? place : "/tmp"),
                             "Name a place on the target where you can write: --target-tmp-dir DIR");
     AUTO_FREE char *program = own_path();
-    AUTO_VECTOR string_vector arguments = {0};
+    AUTO_VECTOR string_vector arguments = {};
     vector_push(&arguments, program);
     vector_push(&arguments, SERVE_ARGUMENT);
     vector_push(&arguments, server->result);
     while (cursor_remaining(in))
         vector_push(&arguments, (char *)cursor_string(in));
-    vector_push(&arguments, NULL);
+    vector_push(&arguments, nullptr);
 
     int theirs[PIPE_COUNT], ours[PIPE_COUNT];
     for (int i = 0, ends[2]; i < PIPE_COUNT; i++) {
@@ -152,7 +151,7 @@ static struct error *start(struct server *server, struct cursor *in)
     server->collector = pid;
     server->recording = ours[PIPE_RECORDING];
     server->news = ours[PIPE_NEWS];
-    return NULL;
+    return nullptr;
 }
 
 static void report_failure(struct server *server, struct error *error)
@@ -174,7 +173,7 @@ static void take(struct server *server, enum message_type type, struct cursor *i
     } else if (type == MESSAGE_COMMAND && server->answer < 0) {
         server->answer = control_call(server->result, 0, cursor_index(in, CONTROL_COMMAND_COUNT));
         if (server->answer < 0)
-            link_send(&server->link, MESSAGE_ANSWER, (struct bytes){0});
+            link_send(&server->link, MESSAGE_ANSWER, (struct bytes){});
     } else if (type == MESSAGE_WANT_FILE) {
         file_sender_add(&server->sender, in);
     }
@@ -189,7 +188,7 @@ static void close_end(int *descriptor)
 
 static void relay_recording(struct server *server)
 {
-    AUTO_BUFFER struct buffer piece = {0};
+    AUTO_BUFFER struct buffer piece = {};
     ssize_t size;
     while ((size = read_some(server->recording, &piece)) > 0)
         link_send_buffer(&server->link, MESSAGE_RECORDING, &piece);
@@ -220,7 +219,7 @@ static void relay_news(struct server *server)
     server->collector = 0;
     relay_recording(server);
     if (WIFSIGNALED(status))
-        link_send(&server->link, MESSAGE_OUTCOME, (struct bytes){0});
+        link_send(&server->link, MESSAGE_OUTCOME, (struct bytes){});
 }
 
 static void work(struct server *server)
@@ -232,7 +231,7 @@ static void work(struct server *server)
     /* The answer to "stop" follows the end of the recording. */
     relay_recording(server);
     if (watched[1].revents) {
-        AUTO_BUFFER struct buffer answer = {0};
+        AUTO_BUFFER struct buffer answer = {};
         read_some(server->answer, &answer);
         link_send_buffer(link, MESSAGE_ANSWER, &answer);
         close_end(&server->answer);
@@ -245,7 +244,7 @@ static void work(struct server *server)
     bool has_files = file_sender_work(&server->sender, link, server->collector);
     if (server->is_wanted_no_more && !has_files && !server->collector &&
         !server->has_said_goodbye) {
-        link_send(link, MESSAGE_GOODBYE, (struct bytes){0});
+        link_send(link, MESSAGE_GOODBYE, (struct bytes){});
         server->has_said_goodbye = true;
     }
 }
@@ -257,11 +256,11 @@ static void detach(struct server *server)
     server->answer = control_call(server->result, 0, CONTROL_DETACH);
     for (uint64_t deadline = clock_now() + LONGEST_DETACH; clock_now() < deadline; usleep(10000)) {
         relay_recording(server);
-        if (waitpid(server->collector, NULL, WNOHANG) != 0)
+        if (waitpid(server->collector, nullptr, WNOHANG) != 0)
             return;
     }
     kill(server->collector, SIGKILL);
-    waitpid(server->collector, NULL, 0);
+    waitpid(server->collector, nullptr, 0);
 }
 
 /* A program that runs on would die of SIGPIPE at its next output. */
@@ -271,11 +270,13 @@ static void discard_from(int descriptor)
     if (descriptor < 0 || poll(&writers, 1, 0) != 0 || fork() != 0)
         return;
     int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    if (nowhere < 0)
+        _exit(EXIT_FAILURE);
     fcntl(descriptor, F_SETFL, 0);
     dup2(descriptor, STDIN_FILENO);
     dup2(nowhere, STDOUT_FILENO);
     dup2(nowhere, STDERR_FILENO);
-    execlp("cat", "cat", NULL);
+    execlp("cat", "cat", nullptr);
     _exit(1);
 }
 

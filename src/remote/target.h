@@ -8,7 +8,7 @@
 
 #define SERVE_ARGUMENT "--serve-ssh"
 
-/* Reads the request from the arguments, which end with NULL. It may keep pointers into them. */
+/* Reads the request from the arguments, which end with null. It may keep pointers into them. */
 typedef struct error *request_reader(char **arguments, struct collect_request *request);
 
 /*

@@ -4,7 +4,7 @@ struct assembly {
     struct listing *listing;
     const struct architecture *architecture;
     struct map name_by_start; /* the module's functions */
-    const char **paths;       /* by the code's files; NULL until needed */
+    const char **paths;       /* by the code's files; null until needed */
     /* The source of the function, by which its inlined copies are known. */
     uint32_t own_file;
     struct line_span own_lines;
@@ -32,11 +32,11 @@ static const char *text_of(struct assembly *work, const struct code_piece *own,
                            const struct instruction *instruction)
 {
     struct listing *listing = work->listing;
-    AUTO_BUFFER struct buffer text = {0};
+    AUTO_BUFFER struct buffer text = {};
     work->architecture->write(&text, instruction);
     const struct code_piece *piece = instruction->target && instruction->flow != FLOW_TABLE_JUMP
                                          ? module_code_piece_at(listing->code, instruction->target)
-                                         : NULL;
+                                         : nullptr;
     uint32_t function = piece ? map_get(&work->name_by_start, piece->start) : NONE;
     if (function != NONE && (piece != own || instruction->flow == FLOW_CALL))
         buffer_format(&text,
@@ -64,7 +64,7 @@ static void add_piece(struct assembly *work, const struct code_piece *piece)
 {
     struct listing *listing = work->listing;
     const struct view *view = listing->view;
-    AUTO_VECTOR struct instructions instructions = {0};
+    AUTO_VECTOR struct instructions instructions = {};
     instructions_add_piece(&instructions, work->architecture, piece);
     AUTO_FREE uint32_t *rows = allocate_indexes(instructions.count);
     vector_for (frame, &listing->frames) {
@@ -76,7 +76,7 @@ static void add_piece(struct assembly *work, const struct code_piece *piece)
                   view_loop(view, listing->function);
     for (size_t i = 0; i < instructions.count; i++) {
         const struct code_row *found = code_piece_row_at(piece, instructions.items[i].address);
-        struct code_row source = found ? *found : (struct code_row){0};
+        struct code_row source = found ? *found : (struct code_row){};
         bool has_own_line = source.line && source.file == work->own_file &&
                             source.line >= work->own_lines.first &&
                             source.line <= work->own_lines.last;
@@ -133,5 +133,5 @@ struct error *build_assembly(struct table *table, const struct report_request *r
     table_add_column(table, "Source Line", KEY_SOURCE_LINE, 0);
     table_add_column(table, "Assembly", LISTING_TEXT, COLUMN_KEY | COLUMN_PROSE);
     listing_add_times(table);
-    return NULL;
+    return nullptr;
 }

@@ -72,5 +72,5 @@ struct error *build_bandwidth(struct table *table, const struct report_request *
     table_add_column(table, "Write GB/s", FIELD_WRITE, 0);
     table_add_column(table, "Total GB/s", FIELD_TOTAL, 0);
     vector_push(&table->notes, string_copy("This is the traffic of all that ran on the machine."));
-    return NULL;
+    return nullptr;
 }

@@ -119,7 +119,7 @@ struct error *build_callstacks(struct table *table, const struct report_request 
     table->deinit_data = rows_deinit;
     call_tree_init(&rows->tree, table->view);
     rows->function_times = allocate(table->view->functions.count, sizeof *rows->function_times);
-    AUTO_VECTOR u32_vector leaves = {0};
+    AUTO_VECTOR u32_vector leaves = {};
     vector_reserve(&leaves, 1);
     for (uint32_t i = TREE_ROOT + 1; i < rows->tree.nodes.count; i++) {
         const struct tree_node *node = &rows->tree.nodes.items[i];
@@ -147,5 +147,5 @@ struct error *build_callstacks(struct table *table, const struct report_request 
                      COLUMN_CPU_TIME | (in_blocks ? 0 : COLUMN_SELF_TIME));
     add_function_columns(table);
     add_range_columns(table);
-    return NULL;
+    return nullptr;
 }

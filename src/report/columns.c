@@ -58,7 +58,7 @@ struct key_list keys_or_function(const struct key_list *keys)
 
 void add_function_columns(struct table *table)
 {
-    struct key_list function = keys_or_function(NULL);
+    struct key_list function = keys_or_function(nullptr);
     add_detail_columns(table, &function);
 }
 
@@ -71,7 +71,7 @@ void add_range_columns(struct table *table)
 static struct value name_cell(const struct table *table, const struct profile *profile,
                               const struct view_function *function)
 {
-    static _Thread_local char joined[2 * KIB];
+    static thread_local char joined[2 * KIB];
     if (!table->is_for_reading)
         return text_value(function->name);
     /* The C library has aliases for half its functions. */

@@ -28,5 +28,5 @@ struct value function_cell(const struct table *table, uint32_t function, int fie
 /* For the other shared fields. */
 struct value time_cell(const struct table *table, uint64_t time, int field);
 
-/* The keys asked for, which may be NULL; or else the function. */
+/* The keys asked for, which may be null; or else the function. */
 struct key_list keys_or_function(const struct key_list *keys);

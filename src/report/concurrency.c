@@ -75,7 +75,7 @@ static void show_levels(struct table *table, const struct rows *rows)
 static void show_groups(struct table *table, const struct rows *rows, const struct key_list *keys)
 {
     static const char *const titles[UTILIZATION_COUNT] = {
-        NULL, "Effective Time:Poor", "Effective Time:Ok", "Effective Time:Ideal",
+        nullptr, "Effective Time:Poor", "Effective Time:Ok", "Effective Time:Ideal",
         "Effective Time:Over"};
     table->cell = group_cell;
     table->row_count = rows->groups.count;
@@ -101,5 +101,5 @@ struct error *build_concurrency(struct table *table, const struct report_request
         show_groups(table, rows, &keys);
     else
         show_levels(table, rows);
-    return NULL;
+    return nullptr;
 }

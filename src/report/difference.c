@@ -42,7 +42,7 @@ struct error *build_difference(struct table *table, const struct report_request 
     size_t first_detail = table->columns.count;
     add_detail_columns(table, &keys);
     /* VTune's heading has the module before the times, and nothing else. */
-    AUTO_VECTOR VECTOR(struct column) later = {0};
+    AUTO_VECTOR VECTOR(struct column) later = {};
     size_t kept = first_detail;
     for (size_t i = first_detail; i < table->columns.count; i++) {
         struct column column = table->columns.items[i];
@@ -67,5 +67,5 @@ struct error *build_difference(struct table *table, const struct report_request 
         vector_push(&table->notes, string_format("In all: %.3fs in result 1, %.3fs in result 2.",
                                                  to_seconds(request->views[0].total_time),
                                                  to_seconds(request->views[1].total_time)));
-    return NULL;
+    return nullptr;
 }

@@ -100,7 +100,7 @@ void format_without_templates(struct buffer *out, const char *name, int depth)
 
 void format_short_name(struct buffer *out, const char *name, size_t width)
 {
-    AUTO_BUFFER struct buffer collapsed = {0};
+    AUTO_BUFFER struct buffer collapsed = {};
     const char *shortest = name;
     for (int depth = 2; depth && text_width(shortest) > width; depth--) {
         collapsed.count = 0;
@@ -115,7 +115,7 @@ void format_short_name(struct buffer *out, const char *name, size_t width)
     /* The end of a qualified name says more than its start. */
     size_t head = room / 3;
     /* But a loop's line, or address, comes first. */
-    const char *host = starts_with(shortest, "[Loop") ? strstr(shortest, " in ") : NULL;
+    const char *host = starts_with(shortest, "[Loop") ? strstr(shortest, " in ") : nullptr;
     if (host)
         head = MIN((size_t)(host - shortest) + 1, room);
     const char *tail = shortest + text_fitting(shortest, full - (room - head));

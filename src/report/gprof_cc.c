@@ -112,7 +112,7 @@ struct error *build_gprof_cc(struct table *table, const struct report_request *r
     add_function_columns(table);
     table_add_column(table, "Inclusive Time", FIELD_TIME, COLUMN_CPU_TIME | COLUMN_DETAIL);
     add_range_columns(table);
-    return NULL;
+    return nullptr;
 }
 
 /* gprof2dot knows the end of a block by a line of spaces, and that of the graph by the index. */

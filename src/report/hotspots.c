@@ -34,7 +34,7 @@ static struct value counter_cell(struct rows *rows, struct subject subject, int 
 {
     const struct event_tally *tallies = event_tallies_of(&rows->events, subject);
     double cycles = 0, instructions = 0;
-    struct core_kind *busiest = NULL;
+    struct core_kind *busiest = nullptr;
     vector_for (core, &rows->metrics.cores) {
         double own = tallies ? metric_input(&rows->metrics, core, tallies, "cycles") : NAN;
         busiest = own > cycles ? core : busiest;
@@ -113,7 +113,7 @@ struct error *build_hotspots(struct table *table, const struct report_request *r
                        key_id_of(keys.items[0]) == KEY_FUNCTION;
     if (lists_loops) {
         CLEANUP(stack_index_deinit) struct stack_index index;
-        stack_index_init(&index, table->view, NULL);
+        stack_index_init(&index, table->view, nullptr);
         rows->functions = sum_functions(&index, table->view->functions.count);
         add_enclosing_loops(rows, table->view);
     }
@@ -145,5 +145,5 @@ struct error *build_hotspots(struct table *table, const struct report_request *r
             table_add_column(table, "Other Names", FIELD_OTHER_NAMES, COLUMN_DETAIL);
     if (lists_loops && !table->is_for_reading)
         add_nest_columns(table);
-    return NULL;
+    return nullptr;
 }

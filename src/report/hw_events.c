@@ -64,7 +64,7 @@ bool has_events(const struct profile *profile)
 void narrow_to_source_object(struct report_request *request, struct view_options *options)
 {
     struct wanted_function wanted = request->source_object;
-    request->source_object = (struct wanted_function){0};
+    request->source_object = (struct wanted_function){};
     vector_push(&options->filters, {&group_keys[KEY_FUNCTION], wanted.name, false});
     if (wanted.module)
         vector_push(&options->filters, {&group_keys[KEY_MODULE], wanted.module, false});
@@ -110,5 +110,5 @@ struct error *build_hw_events(struct table *table, const struct report_request *
     if (has_unsampled)
         vector_push(&table->notes,
                     string_copy("Events that were only counted are in the summary."));
-    return NULL;
+    return nullptr;
 }

@@ -110,5 +110,5 @@ struct error *build_imbalance(struct table *table, const struct report_request *
                      COLUMN_CPU_TIME | COLUMN_SELF_TIME | COLUMN_OPTIONAL);
     add_spread_columns(table, FIRST_OWN_FIELD, SPREAD_GAIN);
     add_detail_columns(table, &keys);
-    return NULL;
+    return nullptr;
 }

@@ -11,7 +11,7 @@ struct error *build_mpi(struct table *table, const struct report_request *reques
 /* Adds nothing for a result without ranks. */
 void add_job_metrics(struct summary *summary, const struct view *view);
 
-MUST_CHECK struct error *check_has_ranks(const struct view *view);
+[[nodiscard]] struct error *check_has_ranks(const struct view *view);
 
 enum spread_field {
     SPREAD_LEAST,

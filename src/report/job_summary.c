@@ -16,9 +16,9 @@ static void add_clocks(struct summary *summary, const struct profile_job *job)
         [CLOCKS_BY_LAUNCH] = "by the ranks' starts, since the hosts' clocks disagree",
     };
     bool is_shown = job->alignment != CLOCKS_OF_ONE_HOST;
-    add(summary, 1, is_shown ? "Clock Alignment" : NULL, "clock_alignment",
+    add(summary, 1, is_shown ? "Clock Alignment" : nullptr, "clock_alignment",
         text_value(methods[MIN(job->alignment, CLOCKS_BY_LAUNCH)]));
-    add(summary, 2, is_shown ? "Uncertainty" : NULL, "clock_uncertainty_seconds",
+    add(summary, 2, is_shown ? "Uncertainty" : nullptr, "clock_uncertainty_seconds",
         job->alignment >= CLOCKS_UNCHECKED ? UNKNOWN_VALUE : time_value(job->clock_error));
 }
 
@@ -37,9 +37,9 @@ void add_job_metrics(struct summary *summary, const struct view *view)
         among_threads += each->class == USE_WORK ? thread_imbalance(each) : 0;
     }
 
-    add(summary, 0, "MPI Job", NULL, BLANK_VALUE);
+    add(summary, 0, "MPI Job", nullptr, BLANK_VALUE);
     add(summary, 1, "Ranks", "ranks", count_value(job->rank_count));
-    add(summary, 2, ranks.count < job->rank_count ? "In These Figures" : NULL, "ranks_shown",
+    add(summary, 2, ranks.count < job->rank_count ? "In These Figures" : nullptr, "ranks_shown",
         count_value(ranks.count));
     add(summary, 1, "Hosts", "hosts", count_value(MAX(job->host_count, 1)));
     add_clocks(summary, job);
@@ -53,6 +53,6 @@ void add_job_metrics(struct summary *summary, const struct view *view)
     add(summary, 2, "Slowest Rank", "slowest_rank",
         spread_cell(&uses[USE_WORK], SPREAD_SLOWEST_RANK));
     add(summary, 2, "Potential Gain", "potential_gain_seconds", time_value(uses[USE_WORK].gain));
-    add(summary, 1, is_hybrid ? "Mean Thread Imbalance" : NULL, "thread_imbalance_seconds",
+    add(summary, 1, is_hybrid ? "Mean Thread Imbalance" : nullptr, "thread_imbalance_seconds",
         time_value(among_threads / MAX(ranks.count, 1)));
 }

@@ -54,7 +54,7 @@ struct error *listing_start(struct table *table, const struct report_request *re
     listing->code = code_of_module(&listing->store, view->profile,
                                    view->functions.items[listing->function].module);
     listing->row_of_frame = allocate_indexes(view->frames.count);
-    AUTO_VECTOR u64_vector addresses = {0};
+    AUTO_VECTOR u64_vector addresses = {};
     vector_for (frame, &view->frames) {
         if (frame->function != listing->function)
             continue;
@@ -62,7 +62,7 @@ struct error *listing_start(struct table *table, const struct report_request *re
         vector_push(&addresses, view->profile->locations.items[frame->location].address);
     }
     listing->pieces = pieces_holding(listing->code, &addresses);
-    return NULL;
+    return nullptr;
 }
 
 /* In a recursion, only a row's outermost call adds to its total. */
@@ -92,7 +92,7 @@ void listing_add_times(struct table *table)
     sum_times(listing);
     table->row_count = listing->rows.count;
     bool has_several_files = false;
-    const char *path = NULL;
+    const char *path = nullptr;
     vector_for (row, &listing->rows) {
         table->rows_time += row->time;
         has_several_files |= path && *row->path && !equal(path, row->path);
@@ -108,7 +108,7 @@ void listing_add_times(struct table *table)
 
 const char *listing_printable(struct listing *listing, const char *text)
 {
-    AUTO_BUFFER struct buffer printable = {0};
+    AUTO_BUFFER struct buffer printable = {};
     text_make_printable(&printable, text);
     return arena_string(&listing->strings, buffer_as_string(&printable));
 }
@@ -133,7 +133,7 @@ struct line_span listing_span(const struct listing *listing, uint32_t file)
 {
     const struct view *view = listing->view;
     const struct view_function *function = &view->functions.items[listing->function];
-    struct line_span span = {0};
+    struct line_span span = {};
     vector_for (frame, &listing->frames)
         widen(&span, (*frame)->file == file ? (*frame)->line : 0);
     widen(&span, function->file == file ? function->line : 0);
@@ -144,7 +144,7 @@ struct line_span listing_span(const struct listing *listing, uint32_t file)
     vector_for (other, &view->profile->functions)
         if (other->file == file && other->line > span.last)
             next = MIN(next, other->line);
-    AUTO_VECTOR u64_vector lines = {0};
+    AUTO_VECTOR u64_vector lines = {};
     vector_for (piece, &listing->pieces)
         vector_for (row, &(*piece)->rows)
             if (row->file == code_file && row->line > span.last && row->line < next)

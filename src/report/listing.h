@@ -14,7 +14,7 @@ enum listing_field {
 struct listing_row {
     uint64_t address; /* 0 in source */
     uint32_t line;
-    const char *path, *text; /* printable; empty and NULL if unknown */
+    const char *path, *text; /* printable; empty and null if unknown */
     const char *status;
     uint64_t time, total_time;
 };
@@ -32,7 +32,8 @@ struct listing {
 };
 
 /* Makes the listing of the function that the request names, as the table's data. */
-MUST_CHECK struct error *listing_start(struct table *table, const struct report_request *request);
+[[nodiscard]] struct error *listing_start(struct table *table,
+                                          const struct report_request *request);
 /* Once the rows and `row_of_frame` are filled: sums the times, and adds their columns. */
 void listing_add_times(struct table *table);
 

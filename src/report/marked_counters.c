@@ -27,7 +27,7 @@ bool has_marked_counters(const struct profile *profile)
 
 static struct value cell(const struct table *table, size_t row, int field)
 {
-    static _Thread_local char number[32];
+    static thread_local char number[32];
     const struct counter *counter = &((const struct counters *)table->data)->items[row];
     if (field == FIELD_NAME)
         return text_or_unknown(profile_text(table->view->profile, counter->name));
@@ -38,12 +38,11 @@ static struct value cell(const struct table *table, size_t row, int field)
     return text_value(number);
 }
 
-struct error *build_counters(struct table *table, const struct report_request *request)
+struct error *build_counters(struct table *table, const struct report_request *)
 {
-    (void)request;
     const struct view *view = table->view;
     struct counters *counters = table->data = allocate(1, sizeof *counters);
-    CLEANUP(map_deinit) struct map by_name = {0};
+    CLEANUP(map_deinit) struct map by_name = {};
     series_for (const struct counter_row, row, &view->profile->series[SERIES_MARKED_COUNTERS]) {
         if (row->thread == NONE || !view->thread_is_shown[row->thread] ||
             !shown_share(view, row->time, 0))
@@ -64,5 +63,5 @@ struct error *build_counters(struct table *table, const struct report_request *r
     table_add_column(table, "Last Value", FIELD_LAST, 0);
     table_add_column(table, "Least Value", FIELD_LEAST, 0);
     table_add_column(table, "Greatest Value", FIELD_MOST, 0);
-    return NULL;
+    return nullptr;
 }

@@ -114,7 +114,7 @@ static struct rows *list_spans(struct table *table, bool frames, struct threshol
 {
     const struct view *view = table->view;
     struct rows *rows = table->data = allocate(1, sizeof *rows);
-    CLEANUP(map_deinit) struct map by_name = {0};
+    CLEANUP(map_deinit) struct map by_name = {};
     series_for (const struct marked_row, row, &view->profile->series[SERIES_MARKED_SPANS]) {
         if ((row->kind == MARKED_FRAME) != frames || !is_shown(view, row))
             continue;
@@ -146,12 +146,11 @@ static struct rows *list_spans(struct table *table, bool frames, struct threshol
     return rows;
 }
 
-struct error *build_tasks(struct table *table, const struct report_request *request)
+struct error *build_tasks(struct table *table, const struct report_request *)
 {
-    (void)request;
-    list_spans(table, false, (struct thresholds){0},
+    list_spans(table, false, (struct thresholds){},
                (const char *[]){"Task", "Type", "Task Time", "Task Count"});
-    return NULL;
+    return nullptr;
 }
 
 /* A frame is of its whole process. */
@@ -225,7 +224,7 @@ struct error *build_frames(struct table *table, const struct report_request *req
                               1 / to_seconds(thresholds.slow), 1 / to_seconds(thresholds.fast)));
     if (request->keys.count) {
         show_hotspots(table, rows, &keys);
-        return NULL;
+        return nullptr;
     }
     for (size_t i = 0; i < MIN(rows->groups.count, HOTSPOTS_NOTED); i++) {
         const struct group *group = &rows->groups.items[i];
@@ -238,5 +237,5 @@ struct error *build_frames(struct table *table, const struct report_request *req
                                   view_function_of(&rows->view, group->subject.frame)->label,
                                   to_seconds(group->time)));
     }
-    return NULL;
+    return nullptr;
 }

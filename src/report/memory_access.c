@@ -160,7 +160,7 @@ static struct error *build(struct table *table, const struct key_list *keys,
     table->deinit_data = rows_deinit;
     rows->groups = group_accesses(table->view, keys, grouping);
     AUTO_VECTOR struct access_groups all =
-        group_accesses(table->view, &(struct key_list){0}, ACCESSES_BY_KEYS);
+        group_accesses(table->view, &(struct key_list){}, ACCESSES_BY_KEYS);
     rows->all = all.count ? all.items[0] : rows->all;
     table->row_count = rows->groups.count;
     table->is_long = true;
@@ -185,7 +185,7 @@ static struct error *build(struct table *table, const struct key_list *keys,
                                       100 * share_of(event->lost, event->total), event->name));
     if (rows->all.timed)
         vector_push(&table->notes, string_copy("Latency is in cycles."));
-    return NULL;
+    return nullptr;
 }
 
 struct error *build_memory_access(struct table *table, const struct report_request *request)
@@ -199,7 +199,7 @@ struct error *build_memory_objects(struct table *table, const struct report_requ
     TRY(build(table, &request->keys, ACCESSES_BY_OBJECT));
     table_add_column(table, "Object Size", FIELD_OBJECT_SIZE, COLUMN_OPTIONAL);
     table_add_column(table, "Object Module", FIELD_OBJECT_MODULE, COLUMN_OPTIONAL);
-    return NULL;
+    return nullptr;
 }
 
 struct error *build_memory_levels(struct table *table, const struct report_request *request)
@@ -221,5 +221,5 @@ struct error *build_cache_lines(struct table *table, const struct report_request
                           "align them to 64. In true sharing, give each thread a copy, and "
                           "combine them at the end."
                         : "No sample shows a line that threads fight over."));
-    return NULL;
+    return nullptr;
 }

@@ -44,7 +44,7 @@ static bool is_incomplete(const struct profile_module *module)
 static string_vector search_story(const struct profile *profile,
                                   const struct profile_module *module)
 {
-    string_vector lines = {0};
+    string_vector lines = {};
     if (module->trouble)
         vector_push(&lines, string_format("The collector could not read it: %s",
                                           profile_text(profile, module->trouble)));
@@ -153,9 +153,8 @@ static void rows_deinit(void *data)
     vector_deinit(&rows->search);
 }
 
-struct error *build_modules(struct table *table, const struct report_request *request)
+struct error *build_modules(struct table *table, const struct report_request *)
 {
-    (void)request;
     struct rows *rows = table->data = allocate(1, sizeof *rows);
     table->deinit_data = rows_deinit;
     find_rows(rows, table->view);
@@ -174,5 +173,5 @@ struct error *build_modules(struct table *table, const struct report_request *re
     table_add_column(table, "Debug File Used", FIELD_DEBUG_FILE, COLUMN_DETAIL);
     table_add_column(table, "Places Tried", FIELD_SEARCH, COLUMN_DETAIL | COLUMN_PROSE);
     add_range_columns(table);
-    return NULL;
+    return nullptr;
 }

@@ -98,9 +98,8 @@ static void add_rows(struct rows *rows, const struct view *view, const uint32_t 
     vector_sort(&rows->list, by_most_time);
 }
 
-struct error *build_mpi(struct table *table, const struct report_request *request)
+struct error *build_mpi(struct table *table, const struct report_request *)
 {
-    (void)request;
     TRY(check_has_ranks(table->view));
     struct rows *rows = table->data = allocate(1, sizeof *rows);
     AUTO_FREE uint32_t *entries = find_mpi_entries(table->view);
@@ -122,5 +121,5 @@ struct error *build_mpi(struct table *table, const struct report_request *reques
     table_add_column(table, "Module", KEY_MODULE, COLUMN_DETAIL);
     if (!rows->list.count)
         vector_push(&table->notes, string_copy("No sample fell inside MPI."));
-    return NULL;
+    return nullptr;
 }

@@ -43,9 +43,8 @@ static void deinit_data(void *regions)
     regions_deinit(regions);
 }
 
-struct error *build_openmp(struct table *table, const struct report_request *request)
+struct error *build_openmp(struct table *table, const struct report_request *)
 {
-    (void)request;
     const struct profile *profile = table->view->profile;
     TRY(check_has_waits(profile));
     struct regions *regions = table->data = allocate(1, sizeof *regions);
@@ -71,5 +70,5 @@ struct error *build_openmp(struct table *table, const struct report_request *req
     table_add_column(table, "Threads", FIELD_THREADS, COLUMN_OPTIONAL);
     table_add_column(table, "Source File", KEY_SOURCE_FILE, COLUMN_DETAIL);
     table_add_column(table, "Source Line", KEY_SOURCE_LINE, COLUMN_DETAIL);
-    return NULL;
+    return nullptr;
 }

@@ -16,7 +16,7 @@ enum {
 struct row {
     uint32_t rank;
     text_id host;
-    const struct profile_part *part; /* NULL where the launcher was recorded */
+    const struct profile_part *part; /* null where the launcher was recorded */
     uint64_t uses[USE_COUNT], cpu_time;
     struct rank_time work;
 };
@@ -36,7 +36,7 @@ static void rows_deinit(void *data)
 struct error *check_has_ranks(const struct view *view)
 {
     if (view->profile->run.job.rank_count)
-        return NULL;
+        return nullptr;
     return error_new("%s has no MPI ranks.\n"
                      "To collect them: mpiexec -n N dwell collect hotspots -- PROGRAM",
                      view->profile->result);
@@ -86,7 +86,7 @@ static struct row *row_of(struct rows *rows, uint32_t rank)
 {
     size_t before = vector_count_up_to(&rows->list, rank, rank);
     return before && rows->list.items[before - 1].rank == rank ? &rows->list.items[before - 1]
-                                                               : NULL;
+                                                               : nullptr;
 }
 
 static void add_rows(struct rows *rows, const struct view *view)
@@ -112,9 +112,8 @@ static void add_rows(struct rows *rows, const struct view *view)
     }
 }
 
-struct error *build_ranks(struct table *table, const struct report_request *request)
+struct error *build_ranks(struct table *table, const struct report_request *)
 {
-    (void)request;
     TRY(check_has_ranks(table->view));
     struct rows *rows = table->data = allocate(1, sizeof *rows);
     add_rows(rows, table->view);
@@ -146,5 +145,5 @@ struct error *build_ranks(struct table *table, const struct report_request *requ
     };
     for (size_t i = 0; i < COUNT_OF(columns); i++)
         table_add_column(table, columns[i].title, columns[i].field, columns[i].flags);
-    return NULL;
+    return nullptr;
 }

@@ -23,7 +23,7 @@ static const char *indented(struct buffer *out, const char *name, size_t depth,
 
 void render_csv_rows(struct output *output, const struct table *table, const char *prefix)
 {
-    AUTO_BUFFER struct buffer name = {0};
+    AUTO_BUFFER struct buffer name = {};
     struct buffer *out = &output->pending;
     vector_for (column, &table->columns) {
         buffer_text(out, column == table->columns.items ? prefix : output->delimiter);

@@ -17,7 +17,7 @@ static void write_heading(struct output *output, const char *text)
 
 static void write_text_metric(struct output *output, const struct metric *metric)
 {
-    AUTO_BUFFER struct buffer line = {0};
+    AUTO_BUFFER struct buffer line = {};
     buffer_format(&line, "%s%s", metric->title, metric->value.kind == VALUE_BLANK ? "" : ": ");
     format_for_reading(&line, metric->value);
     AUTO_FREE char *indent = string_format("%*s", (int)(metric->level * INDENT), "");
@@ -49,7 +49,7 @@ static void write_findings(struct output *output, const struct findings *finding
     write_heading(output, "Findings");
     vector_for (finding, &findings->list) {
         output_paragraph(output, "    ", finding->text);
-        AUTO_FREE char *details = finding->details ? string_copy(finding->details) : NULL;
+        AUTO_FREE char *details = finding->details ? string_copy(finding->details) : nullptr;
         for (char *rest = details, *line; (line = strsep(&rest, "\n"));)
             output_paragraph(output, *line == ' ' ? "            " : "        ",
                              line + strspn(line, " "));
@@ -108,8 +108,8 @@ static void write_csv(struct output *output, const struct summary *summary)
     vector_for (finding, &summary->findings.list) {
         write_csv_row(output, count_value(0), "Finding", text_value(finding->text));
         write_csv_row(output, count_value(1), "Time at Stake", time_value(finding->time));
-        CLEANUP(string_vector_deinit)
-        string_vector details = text_split(finding->details ?: "", "\n");
+        CLEANUP(string_vector_deinit) string_vector details =
+            text_split(finding->details ?: "", "\n");
         vector_for (line, &details)
             write_csv_row(output, count_value(1), "Detail", text_value(*line));
     }
@@ -168,5 +168,5 @@ struct error *write_summary(struct output *output, const struct report_request *
         write_csv(output, &summary);
     else
         write_json(output, &summary);
-    return NULL;
+    return nullptr;
 }

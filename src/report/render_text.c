@@ -137,8 +137,8 @@ static void add_heading(struct output *output, const struct layout *layout, stru
 
 void render_text_table(struct output *output, const struct table *table)
 {
-    AUTO_BUFFER struct buffer scratch = {0};
-    AUTO_VECTOR struct layout layout = {0};
+    AUTO_BUFFER struct buffer scratch = {};
+    AUTO_VECTOR struct layout layout = {};
     vector_for (column, &table->columns)
         vector_push(&layout, measure(output, table, column, &scratch));
     if (output->width)

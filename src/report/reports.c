@@ -88,7 +88,7 @@ static struct error *check_key(const struct report_type *type, const struct grou
                          "Use: dwell report memory-access --group-by %s",
                          key->name, key->name);
     if (!key->is_of_wait || type->takes_wait_keys)
-        return NULL;
+        return nullptr;
     return error_new("the %s report has no %s.\nThat is a key of: dwell report waits", type->name,
                      key->name);
 }
@@ -109,14 +109,14 @@ struct error *report_write(struct output *output, const struct report_type *type
     if (type->write)
         return type->write(output, request);
 
-    CLEANUP(table_deinit)
-    struct table table = {.view = request->views, .is_for_reading = output->format == FORMAT_TEXT};
+    CLEANUP(table_deinit) struct table table = {.view = request->views,
+                                                .is_for_reading = output->format == FORMAT_TEXT};
     TRY(build_table(&table, type, request));
     struct arrangement arrangement = request->arrangement;
     if (arrangement.columns.count && equal(arrangement.columns.items[0], "?")) {
         vector_for (column, &table.columns)
             output_paragraph(output, "", column->title);
-        return NULL;
+        return nullptr;
     }
     if (request->is_brief && table.is_long)
         arrangement.limit = ROWS_ON_A_SCREEN;
@@ -126,13 +126,13 @@ struct error *report_write(struct output *output, const struct report_type *type
     else
         render_table(output, &table);
     write_warnings(output, &table, request);
-    return NULL;
+    return nullptr;
 }
 
 struct error *report_write_page(struct output *output, const struct report_type *type,
                                 const struct report_request *request)
 {
-    AUTO_FREE char *text = NULL;
+    AUTO_FREE char *text = nullptr;
     size_t size;
     struct output plain = {open_memstream(&text, &size), .width = output->width};
     if (!plain.file)
@@ -146,5 +146,5 @@ struct error *report_write_page(struct output *output, const struct report_type 
                   type->name);
     format_for_markup(&output->pending, text);
     buffer_text(&output->pending, "</pre>\n");
-    return NULL;
+    return nullptr;
 }

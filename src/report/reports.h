@@ -19,7 +19,7 @@ struct report_request {
     uint64_t slow_frame_time, fast_frame_time; /* 0 for those of the collection */
     struct wanted_function source_object; /* to list the source or assembly of, if it has a name */
     struct search_plan *search_plan;      /* for its source */
-    void (*warn)(const char *message);    /* takes what CSV and JSON have no place for; or NULL */
+    void (*warn)(const char *message);    /* takes what CSV and JSON have no place for; or null */
 };
 
 struct report_type {
@@ -29,18 +29,18 @@ struct report_type {
     struct error *(*write)(struct output *output, const struct report_request *request);
     bool can_group, can_compare;
     bool takes_wait_keys, takes_access_keys;
-    bool (*applies)(const struct profile *profile); /* NULL if it does to any result */
+    bool (*applies)(const struct profile *profile); /* null if it does to any result */
 };
 
 extern const struct report_type report_types[];
 extern const size_t report_type_count;
 
-MUST_CHECK struct error *report_write(struct output *output, const struct report_type *type,
-                                      const struct report_request *request);
+[[nodiscard]] struct error *report_write(struct output *output, const struct report_type *type,
+                                         const struct report_request *request);
 
 /* The text form, as a web page. */
-MUST_CHECK struct error *report_write_page(struct output *output, const struct report_type *type,
-                                           const struct report_request *request);
+[[nodiscard]] struct error *report_write_page(struct output *output, const struct report_type *type,
+                                              const struct report_request *request);
 
 /* The table of build_gprof_cc, as gprof lays it out. */
 void write_gprof_layout(struct output *output, const struct table *table);

@@ -11,11 +11,11 @@ static const char *const statuses[] = {
     [SOURCE_MATCHES] = "matches",
 };
 
-/* NULL if all is well. */
+/* null if all is well. */
 static char *warning_about(struct listing *listing, const struct source_text *source,
                            const char *path)
 {
-    const char *found = source->path ? listing_printable(listing, source->path) : NULL;
+    const char *found = source->path ? listing_printable(listing, source->path) : nullptr;
     switch (source->state) {
     case SOURCE_NOT_FOUND:
         return string_format("%s is not there, or has no checksum to vouch for it. Give the folder "
@@ -31,13 +31,13 @@ static char *warning_about(struct listing *listing, const struct source_text *so
         return string_format("%s may not be what was compiled: the result has no checksum of it.",
                              found);
     default:
-        return NULL;
+        return nullptr;
     }
 }
 
 static const char *text_of(struct listing *listing, struct bytes line, enum source_state state)
 {
-    AUTO_BUFFER struct buffer text = {0};
+    AUTO_BUFFER struct buffer text = {};
     buffer_text(&text, state == SOURCE_CHANGED ? "[changed] " : "");
     format_source_line(&text, line);
     return arena_string(&listing->strings, buffer_as_string(&text));
@@ -47,7 +47,7 @@ static const char *text_of(struct listing *listing, struct bytes line, enum sour
 static u64_vector lines_to_show(const struct listing *listing, uint32_t file,
                                 const source_lines *text)
 {
-    u64_vector lines = {0};
+    u64_vector lines = {};
     vector_for (frame, &listing->frames)
         if ((*frame)->file == file)
             vector_push(&lines, (*frame)->line);
@@ -71,7 +71,7 @@ static void add_file(struct table *table, struct search_plan *plan, uint32_t fil
     AUTO_VECTOR source_lines text = split_source(source.file.bytes);
     AUTO_VECTOR u64_vector lines = lines_to_show(listing, file, &text);
 
-    CLEANUP(map_deinit) struct map row_by_line = {0};
+    CLEANUP(map_deinit) struct map row_by_line = {};
     vector_for (line, &lines) {
         uint32_t *row = map_slot(&row_by_line, *line);
         if (*row != NONE)
@@ -87,7 +87,7 @@ static void add_file(struct table *table, struct search_plan *plan, uint32_t fil
         if ((*frame)->file == file)
             listing->row_of_frame[*frame - table->view->frames.items] =
                 map_get(&row_by_line, (*frame)->line);
-    char *warning = file && lines.count ? warning_about(listing, &source, path) : NULL;
+    char *warning = file && lines.count ? warning_about(listing, &source, path) : nullptr;
     if (warning)
         vector_push(&table->warnings, warning);
 }
@@ -117,5 +117,5 @@ struct error *build_source(struct table *table, const struct report_request *req
     listing_add_times(table);
     table_add_column(table, "Source Status", LISTING_STATUS,
                      table->is_for_reading ? COLUMN_DETAIL : COLUMN_KEY);
-    return NULL;
+    return nullptr;
 }

@@ -8,7 +8,7 @@
 
 source_lines split_source(struct bytes contents)
 {
-    source_lines lines = {0};
+    source_lines lines = {};
     struct cursor in = cursor_over(contents);
     if (contents.size >= 3 && memcmp(contents.data, BYTE_ORDER_MARK, 3) == 0)
         cursor_take(&in, 3);
@@ -24,7 +24,7 @@ source_lines split_source(struct bytes contents)
 
 void format_source_line(struct buffer *out, struct bytes line)
 {
-    AUTO_BUFFER struct buffer part = {0};
+    AUTO_BUFFER struct buffer part = {};
     size_t column = 0;
     for (size_t i = 0; i <= line.size; i++) {
         if (i < line.size && line.data[i] && line.data[i] != '\t') {
@@ -46,7 +46,7 @@ void format_source_line(struct buffer *out, struct bytes line)
 
 bool is_closing_line(struct bytes line)
 {
-    AUTO_BUFFER struct buffer text = {0};
+    AUTO_BUFFER struct buffer text = {};
     format_source_line(&text, line);
     const char *start = buffer_as_string(&text);
     start += strspn(start, " ");

@@ -24,17 +24,17 @@ static void add_share(struct summary *summary, const char *title, const char *ke
                       const struct profile_run *run)
 {
     struct value value = {.kind = VALUE_PERCENT, .percent = 100 * share};
-    add(summary, 1, title, NULL, run->sample_count ? value : UNKNOWN_VALUE);
-    add(summary, 1, NULL, key, value);
+    add(summary, 1, title, nullptr, run->sample_count ? value : UNKNOWN_VALUE);
+    add(summary, 1, nullptr, key, value);
 }
 
 static void add_size(struct summary *summary, const char *title, const char *key, uint64_t bytes)
 {
-    AUTO_BUFFER struct buffer text = {0};
+    AUTO_BUFFER struct buffer text = {};
     format_size(&text, bytes);
-    add(summary, 1, title, NULL,
+    add(summary, 1, title, nullptr,
         text_value(arena_string(&summary->strings, buffer_as_string(&text))));
-    add(summary, 1, NULL, key, count_value(bytes));
+    add(summary, 1, nullptr, key, count_value(bytes));
 }
 
 static struct value date_value(struct summary *summary, uint64_t date)
@@ -58,10 +58,10 @@ static struct value hotspot_cell(const struct table *table, size_t row, int fiel
 
 static void add_times_and_hotspots(struct summary *summary, const struct view *view)
 {
-    struct key_list keys = keys_or_function(NULL);
+    struct key_list keys = keys_or_function(nullptr);
     struct groups *groups = allocate(1, sizeof *groups);
     *groups = group_samples(view, &keys);
-    uint64_t by_activity[ACTIVITY_COUNT] = {0}, others = 0;
+    uint64_t by_activity[ACTIVITY_COUNT] = {}, others = 0;
     for (size_t i = 0; i < groups->count; i++) {
         for (int activity = 0; activity < ACTIVITY_COUNT; activity++)
             by_activity[activity] += groups->items[i].by_activity[activity];
@@ -82,7 +82,7 @@ static void add_times_and_hotspots(struct summary *summary, const struct view *v
     table_add_column(table, "Module", KEY_MODULE, 0);
     table_add_column(table, "CPU Time", FIELD_TIME, COLUMN_CPU_TIME);
     table_add_column(table, "% of CPU Time(%)", FIELD_SHARE, COLUMN_BAR);
-    error_destroy(table_arrange(table, &(struct arrangement){0}));
+    error_destroy(table_arrange(table, &(struct arrangement){}));
 
     add(summary, 0, "Elapsed Time", "elapsed_seconds",
         time_value(view->profile->run.progress.time));
@@ -94,21 +94,21 @@ static void add_times_and_hotspots(struct summary *summary, const struct view *v
     add(summary, 1, "CPU Time", "cpu_seconds",
         has_time ? time_value(view->total_time) : UNKNOWN_VALUE);
     for (int i = 0; i < ACTIVITY_COUNT; i++)
-        add(summary, 2, has_time ? activities[i][0] : NULL, activities[i][1],
+        add(summary, 2, has_time ? activities[i][0] : nullptr, activities[i][1],
             has_time ? time_value(by_activity[i]) : UNKNOWN_VALUE);
     add(summary, 1, "Total Thread Count", "threads", count_value(view->profile->run.thread_count));
     add(summary, 1, "Paused Time", "paused_seconds",
         time_value(view->profile->run.progress.paused_time));
     vector_for (mark, &view->profile->marks)
-        add(summary, 1, "Mark", NULL, time_value(*mark));
+        add(summary, 1, "Mark", nullptr, time_value(*mark));
     vector_last(&summary->metrics).precedes_hotspots = true;
 }
 
 static void add_platform(struct summary *summary, const struct profile *profile)
 {
     const struct run_facts *facts = &profile->facts;
-    add(summary, 0, "Collection and Platform Info", NULL, BLANK_VALUE);
-    add(summary, 1, NULL, "analysis", text_value(facts->analysis));
+    add(summary, 0, "Collection and Platform Info", nullptr, BLANK_VALUE);
+    add(summary, 1, nullptr, "analysis", text_value(facts->analysis));
     add(summary, 1, "Application Command Line", "command", text_value(facts->command));
     add(summary, 1, "Operating System", "system", text_value(facts->system));
     add(summary, 1, "Computer Name", "host", text_value(facts->host));
@@ -118,15 +118,15 @@ static void add_platform(struct summary *summary, const struct profile *profile)
     if (profile->status == RUN_COMPLETE && facts->start_date)
         add(summary, 1, "Collection stop time", "stop_time",
             date_value(summary, facts->start_date + profile->run.progress.time));
-    add(summary, 1, "Collector Type", NULL,
+    add(summary, 1, "Collector Type", nullptr,
         text_value(profile->measure
                        ? facts->sampler
                        : arena_format(&summary->strings, "%s, every %g ms", facts->sampler,
                                       (double)facts->interval / (double)MILLISECOND)));
-    add(summary, 1, NULL, "sampler", text_value(facts->sampler));
-    add(summary, 1, NULL, "sampling_interval_seconds",
+    add(summary, 1, nullptr, "sampler", text_value(facts->sampler));
+    add(summary, 1, nullptr, "sampling_interval_seconds",
         profile->measure ? UNKNOWN_VALUE : time_value(facts->interval));
-    add(summary, 1, "CPU", NULL, BLANK_VALUE);
+    add(summary, 1, "CPU", nullptr, BLANK_VALUE);
     add(summary, 2, "Name", "cpu_name", text_or_unknown(facts->cpu_name));
     add(summary, 2, "Logical CPU Count", "cpu_count", count_or_unknown(facts->cpu_count));
 }
@@ -145,8 +145,8 @@ static void add_program_end(struct summary *summary, const struct profile_run *r
                              sigabbrev_np((int)end->code) ?: "RT");
     if (run->has_end)
         add(summary, 1, "Program", "program_end", text_value(story));
-    add(summary, 1, NULL, "exit_status", exited ? count_value(end->code) : UNKNOWN_VALUE);
-    add(summary, 1, NULL, "signal", was_killed ? count_value(end->code) : UNKNOWN_VALUE);
+    add(summary, 1, nullptr, "exit_status", exited ? count_value(end->code) : UNKNOWN_VALUE);
+    add(summary, 1, nullptr, "signal", was_killed ? count_value(end->code) : UNKNOWN_VALUE);
 }
 
 static void add_quality(struct summary *summary, const struct profile *profile)
@@ -160,7 +160,7 @@ static void add_quality(struct summary *summary, const struct profile *profile)
         [STACK_DAMAGED] = "stacks_damaged",
     };
     const struct profile_run *run = &profile->run;
-    add(summary, 0, "Result Quality", NULL, BLANK_VALUE);
+    add(summary, 0, "Result Quality", nullptr, BLANK_VALUE);
     add(summary, 1, "Status", "status", text_value(run_status_name(profile->status)));
     add_program_end(summary, run);
     add(summary, 1, "Samples", "samples", count_value(profile_sample_records(profile)));
@@ -168,10 +168,10 @@ static void add_quality(struct summary *summary, const struct profile *profile)
     add_share(summary, "Whole Stacks", "whole_stack_share", summary->verdict.whole_stack_share,
               run);
     for (size_t end = STACK_WHOLE + 1; end < STACK_END_COUNT; end++)
-        add(summary, 1, NULL, cut_keys[end], count_value(run->samples_by_end[end]));
+        add(summary, 1, nullptr, cut_keys[end], count_value(run->samples_by_end[end]));
     add_share(summary, "Samples with Names", "named_share", summary->verdict.named_share, run);
-    add(summary, 1, NULL, "copied_stack_bytes", count_value(run->progress.copied_stack_bytes));
-    add(summary, 1, NULL, "damaged_bytes", count_value(run->damaged_bytes));
+    add(summary, 1, nullptr, "copied_stack_bytes", count_value(run->progress.copied_stack_bytes));
+    add(summary, 1, nullptr, "damaged_bytes", count_value(run->damaged_bytes));
     add(summary, 1, "Collector CPU Time", "collector_cpu_seconds",
         time_value(run->progress.collector_cpu_time));
     add_size(summary, "Collector Memory", "collector_peak_bytes",
@@ -180,7 +180,7 @@ static void add_quality(struct summary *summary, const struct profile *profile)
 
 void summary_init(struct summary *summary, const struct view *view)
 {
-    *summary = (struct summary){0};
+    *summary = (struct summary){};
     verdict_init(&summary->verdict, view->profile);
     add_times_and_hotspots(summary, view);
     add_threading_metrics(summary, view);

@@ -13,17 +13,17 @@ void arrangement_deinit(struct arrangement *arrangement)
     string_vector_deinit(&arrangement->columns);
 }
 
-/* The event that stands in for CPU time, or NULL. */
+/* The event that stands in for CPU time, or null. */
 static const char *measure_of(const struct table *table)
 {
     return table->view && table->view->profile && !table->keeps_times
                ? table->view->profile->measure
-               : NULL;
+               : nullptr;
 }
 
 void table_add_column(struct table *table, const char *title, int field, unsigned flags)
 {
-    const char *words = measure_of(table) ? strstr(title, "CPU Time") : NULL;
+    const char *words = measure_of(table) ? strstr(title, "CPU Time") : nullptr;
     if (words)
         title = arena_format(&table->titles, "%.*s%s%s", (int)(words - title), title,
                              measure_of(table), words + strlen("CPU Time"));
@@ -57,7 +57,7 @@ uint32_t table_depth(const struct table *table, size_t shown)
 
 static struct error *no_such_column(const struct table *table, const char *name)
 {
-    AUTO_BUFFER struct buffer titles = {0};
+    AUTO_BUFFER struct buffer titles = {};
     vector_for (column, &table->columns)
         buffer_format(&titles, "%s%s", titles.count ? ", " : "", column->title);
     return error_new("this report has no column '%s'.\nChoose from: %s", name,
@@ -66,7 +66,7 @@ static struct error *no_such_column(const struct table *table, const char *name)
 
 static const struct column *find_column(const struct table *table, const char *name)
 {
-    const struct group_key *key = NULL;
+    const struct group_key *key = nullptr;
     const char *title = failed(key_find(name, &key)) ? name : key->title;
     if (same_word(name, "CPU Time:Self") || same_word(name, "CPU Time"))
         vector_for (column, &table->columns)
@@ -78,7 +78,7 @@ static const struct column *find_column(const struct table *table, const char *n
     vector_for (column, &table->columns)
         if (strcasestr(column->title, name))
             return column;
-    return NULL;
+    return nullptr;
 }
 
 struct sorting {
@@ -95,7 +95,7 @@ static int compare_rows(const void *a, const void *b, void *context)
     for (size_t i = 0; i < sorting->count; i++) {
         /* A cell's text lasts only until the next cell is asked for. */
         struct value left = table->cell(table, left_row, sorting->fields[i]);
-        AUTO_FREE char *left_text = left.kind == VALUE_TEXT ? string_copy(left.text) : NULL;
+        AUTO_FREE char *left_text = left.kind == VALUE_TEXT ? string_copy(left.text) : nullptr;
         struct value right = table->cell(table, right_row, sorting->fields[i]);
         int order = left.kind != right.kind ? COMPARE(left.kind, right.kind)
                     : left_text             ? strcmp(left_text, right.text)
@@ -142,7 +142,7 @@ static void restore_tree(struct table *table)
 static struct error *sort_rows(struct table *table, const struct arrangement *arrangement)
 {
     if (!arrangement->sorts.count)
-        return NULL;
+        return nullptr;
     if (table->order == ROWS_BLOCKS)
         return error_new("this report's rows come in blocks, which cannot be sorted.\n"
                          "Leave the option out, or narrow the report with --filter.");
@@ -159,12 +159,12 @@ static struct error *sort_rows(struct table *table, const struct arrangement *ar
     qsort_r(table->shown_rows.items, table->row_count, sizeof(uint32_t), compare_rows, &sorting);
     if (table->order == ROWS_TREE)
         restore_tree(table);
-    return NULL;
+    return nullptr;
 }
 
 static void cut_rows(struct table *table, const struct arrangement *arrangement)
 {
-    const struct column *self_time = NULL;
+    const struct column *self_time = nullptr;
     vector_for (column, &table->columns)
         self_time = column->flags & COLUMN_SELF_TIME ? column : self_time;
     size_t limit =
@@ -187,7 +187,7 @@ static void cut_rows(struct table *table, const struct arrangement *arrangement)
     table->shown_rows.count = kept;
     if (kept == table->row_count)
         return;
-    struct buffer note = {0};
+    struct buffer note = {};
     buffer_format(&note, "%zu more row%s", table->row_count - kept,
                   plural(table->row_count - kept));
     if (self_time) {
@@ -207,7 +207,7 @@ static struct error *choose_columns(struct table *table, const struct arrangemen
     vector_for (name, &arrangement->columns) {
         is_chosen[find_column(table, *name) - table->columns.items] = true;
         for (size_t i = 0; i < table->columns.count; i++)
-            is_chosen[i] |= strcasestr(table->columns.items[i].title, *name) != NULL;
+            is_chosen[i] |= strcasestr(table->columns.items[i].title, *name) != nullptr;
     }
     size_t kept = 0;
     for (size_t i = 0; i < table->columns.count; i++) {
@@ -220,7 +220,7 @@ static struct error *choose_columns(struct table *table, const struct arrangemen
             table->columns.items[kept++] = column;
     }
     table->columns.count = kept;
-    return NULL;
+    return nullptr;
 }
 
 struct error *table_arrange(struct table *table, const struct arrangement *arrangement)

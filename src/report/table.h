@@ -73,7 +73,8 @@ struct arrangement {
 void arrangement_deinit(struct arrangement *arrangement);
 
 void table_add_column(struct table *table, const char *title, int field, unsigned flags);
-MUST_CHECK struct error *table_arrange(struct table *table, const struct arrangement *arrangement);
+[[nodiscard]] struct error *table_arrange(struct table *table,
+                                          const struct arrangement *arrangement);
 /* `shown` counts the shown rows. */
 struct value table_value(const struct table *table, size_t shown, const struct column *column);
 uint32_t table_depth(const struct table *table, size_t shown);

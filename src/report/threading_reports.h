@@ -17,6 +17,6 @@ bool has_marked_tasks(const struct profile *profile);
 bool has_marked_frames(const struct profile *profile);
 bool has_marked_counters(const struct profile *profile);
 
-MUST_CHECK struct error *check_has_waits(const struct profile *profile);
+[[nodiscard]] struct error *check_has_waits(const struct profile *profile);
 /* Adds nothing for a result of another analysis. */
 void add_threading_metrics(struct summary *summary, const struct view *view);

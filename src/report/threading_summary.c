@@ -24,16 +24,16 @@ static void add_states(struct summary *summary, const struct thread_lives *lives
         {"Blocked Otherwise", "other_blocked_seconds"},
         {"Paused", "paused_thread_seconds"},
     };
-    struct thread_life all = {0};
+    struct thread_life all = {};
     vector_for (life, lives) {
         all.lifetime += life->lifetime;
         for (int state = 0; state < STATE_COUNT; state++)
             all.times[state] += life->times[state];
     }
-    add(summary, 0, "Thread States", NULL, BLANK_VALUE);
+    add(summary, 0, "Thread States", nullptr, BLANK_VALUE);
     add(summary, 1, "Thread Lifetimes", "thread_seconds", time_value(all.lifetime));
     for (int state = 0; state < STATE_COUNT; state++)
-        add(summary, 2, all.times[state] > all.lifetime / 1000 ? names[state][0] : NULL,
+        add(summary, 2, all.times[state] > all.lifetime / 1000 ? names[state][0] : nullptr,
             names[state][1], time_value(all.times[state]));
 }
 
@@ -46,27 +46,27 @@ static void add_top_objects(struct summary *summary, struct waits *waits)
         time += object->time;
         count += object->count;
     }
-    add(summary, 0, "Top Waiting Objects", NULL, BLANK_VALUE);
+    add(summary, 0, "Top Waiting Objects", nullptr, BLANK_VALUE);
     add(summary, 1, "Wait Count", "wait_count", count_value(count));
     add(summary, 1, "Wait Time", "wait_seconds", time_value(time));
     for (size_t i = 0; i < MIN(objects.count, TOP_OBJECTS); i++)
         add(summary, 2,
             arena_string(&summary->strings,
                          wait_cell_value(waits, &objects.items[i], KEY_SYNC_OBJECT).text),
-            NULL, time_value(objects.items[i].time));
+            nullptr, time_value(objects.items[i].time));
 }
 
 static void add_utilization(struct summary *summary, const struct concurrency *concurrency)
 {
     static const char *const keys[UTILIZATION_COUNT] = {
         "idle_seconds", "poor_seconds", "ok_seconds", "ideal_seconds", "over_seconds"};
-    uint64_t times[UTILIZATION_COUNT] = {0};
+    uint64_t times[UTILIZATION_COUNT] = {};
     for (size_t level = 0; level < concurrency->elapsed_by_level.count; level++)
         times[utilization_of(concurrency, level)] += concurrency->elapsed_by_level.items[level];
     add(summary, 0, "Effective CPU Utilization", "cpu_utilization",
         percent_value(concurrency->effective_time, concurrency->elapsed_time * concurrency->cpus));
     for (int each = 0; each < UTILIZATION_COUNT; each++)
-        add(summary, 1, times[each] ? utilization_name(each) : NULL, keys[each],
+        add(summary, 1, times[each] ? utilization_name(each) : nullptr, keys[each],
             time_value(times[each]));
 }
 
@@ -77,7 +77,7 @@ static void add_openmp(struct summary *summary, const struct view *view)
     uint64_t gain = 0;
     vector_for (region, &regions.list)
         gain += region->gain;
-    add(summary, 0, "OpenMP Analysis", NULL, BLANK_VALUE);
+    add(summary, 0, "OpenMP Analysis", nullptr, BLANK_VALUE);
     add(summary, 1, "Serial Time (outside parallel regions)", "openmp_serial_seconds",
         time_value(regions.serial_time));
     add(summary, 1, "OpenMP Potential Gain", "openmp_gain_seconds", time_value(gain));

@@ -12,16 +12,15 @@ static struct value cell(const struct table *table, size_t row, int field)
 {
     const struct thread_life *life = &((const struct thread_lives *)table->data)->items[row];
     if (field < KEY_COUNT)
-        return key_value(&group_keys[field], (struct subject){table->view, NULL, life->thread});
+        return key_value(&group_keys[field], (struct subject){table->view, nullptr, life->thread});
     return time_value(field == FIELD_LIFETIME ? life->lifetime : life->times[field - FIELD_STATE]);
 }
 
-struct error *build_threads(struct table *table, const struct report_request *request)
+struct error *build_threads(struct table *table, const struct report_request *)
 {
     static const char *const titles[STATE_COUNT] = {"Running",   "Spinning", "Preempted", "Lock",
                                                     "Condition", "Barrier",  "Join",      "I/O",
                                                     "Sleep",     "Other",    "Paused"};
-    (void)request;
     TRY(check_has_waits(table->view->profile));
     CLEANUP(waits_deinit) struct waits waits;
     waits_init(&waits, table->view);
@@ -41,5 +40,5 @@ struct error *build_threads(struct table *table, const struct report_request *re
     }
     table_add_column(table, "TID", KEY_THREAD_ID, COLUMN_DETAIL);
     table_add_column(table, "PID", KEY_PROCESS_ID, COLUMN_DETAIL);
-    return NULL;
+    return nullptr;
 }

@@ -76,5 +76,5 @@ struct error *build_timeline(struct table *table, const struct report_request *r
         table->view->profile->facts.cpu_count)
         table_add_column(table, "CPU Load", FIELD_LOAD, COLUMN_TEXT_ONLY | COLUMN_BAR);
     add_range_columns(table);
-    return NULL;
+    return nullptr;
 }

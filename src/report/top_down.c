@@ -70,5 +70,5 @@ struct error *build_top_down(struct table *table, const struct report_request *r
         column->flags |= column->field == KEY_MODULE ? COLUMN_OPTIONAL : 0;
     table_add_column(table, "Inclusive Time", FIELD_TIME, COLUMN_CPU_TIME | COLUMN_DETAIL);
     add_range_columns(table);
-    return NULL;
+    return nullptr;
 }

@@ -87,7 +87,7 @@ static int by_most_cycles(const void *a, const void *b)
 
 bool has_rates(const struct profile *profile)
 {
-    return profile_has_metric(profile, NULL);
+    return profile_has_metric(profile, nullptr);
 }
 
 static bool add_rows(struct rows *rows, uint32_t index)
@@ -178,5 +178,5 @@ struct error *build_uarch(struct table *table, const struct report_request *requ
     table_add_column(table, "Flagged", FIELD_FLAGGED, COLUMN_DETAIL | COLUMN_PROSE);
     table_add_column(table, "Too Few Samples", FIELD_ROUGH, COLUMN_DETAIL | COLUMN_PROSE);
     add_advice(table, rows);
-    return NULL;
+    return nullptr;
 }

@@ -27,7 +27,7 @@ static void rows_deinit(void *data)
 struct error *check_has_waits(const struct profile *profile)
 {
     if (has_waits(profile))
-        return NULL;
+        return nullptr;
     return error_new("%s has no waits: it is of the %s analysis.\nTo collect them: dwell collect "
                      "threading -- PROGRAM",
                      profile->result, profile->facts.analysis);
@@ -104,7 +104,7 @@ static void note_stack(struct table *table, const char *title, uint32_t stack)
     const struct rows *rows = table->data;
     if (stack == NONE)
         return;
-    struct buffer text = {0};
+    struct buffer text = {};
     buffer_format(&text, "  %s ", title);
     describe_frame(&text, table->view, frame_of_user(&rows->waits, stack));
     buffer_text(&text, ": ");
@@ -147,7 +147,7 @@ struct error *build_waits(struct table *table, const struct report_request *requ
         add_unless_key(table, keys, KEY_HOLDER_STACK, COLUMN_DETAIL | COLUMN_PROSE);
         note_stacks(table);
     }
-    return NULL;
+    return nullptr;
 }
 
 struct error *build_critical_path(struct table *table, const struct report_request *request)
@@ -156,12 +156,12 @@ struct error *build_critical_path(struct table *table, const struct report_reque
     struct key_list usual = {{&group_keys[KEY_FUNCTION], &group_keys[KEY_SYNC_OBJECT]}, 2};
     const struct key_list *keys = request->keys.count ? &request->keys : &usual;
     struct rows *rows = begin_table(table, keys);
-    CLEANUP(cell_sums_deinit) struct cell_sums path = {0};
+    CLEANUP(cell_sums_deinit) struct cell_sums path = {};
     find_critical_path(&rows->waits, &path);
     rows->cells = group_cells(&rows->waits, &path, keys);
     table_add_column(table, "State", FIELD_STATE, COLUMN_KEY | COLUMN_PROSE);
     table_add_column(table, "Critical Time", FIELD_TIME, COLUMN_SELF_TIME);
     table_add_column(table, "Share", FIELD_SHARE, COLUMN_TEXT_ONLY | COLUMN_BAR);
     end_table(table, keys);
-    return NULL;
+    return nullptr;
 }

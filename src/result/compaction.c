@@ -59,7 +59,7 @@ static void write_stacks(struct attempt *attempt, const struct recording *in)
     }
     for (size_t i = FIRST_NODE; i < in->nodes.count; i++)
         recorder_add_node(out, in->nodes.items[i].parent, in->nodes.items[i].location);
-    CLEANUP(intern_table_deinit) struct intern_table known = {0};
+    CLEANUP(intern_table_deinit) struct intern_table known = {};
     vector_for (each, &in->symbols) {
         struct symbol_record symbol = *each;
         size_t count = known.values.count;
@@ -88,7 +88,7 @@ static void write_segment(struct attempt *attempt, struct recording *in)
     struct recorder *out = attempt->out;
     recorder_begin_segment(out, attempt->last_segment);
     if (in->earlier_progress.count)
-        recorder_seal(out, in->earlier_progress.items, NULL);
+        recorder_seal(out, in->earlier_progress.items, nullptr);
     write_threads(out, in);
     write_stacks(attempt, in);
     vector_for (sample, &in->samples) {
@@ -104,7 +104,7 @@ static void write_segment(struct attempt *attempt, struct recording *in)
     attempt->threads += in->threads.count;
     vector_for (mark, &in->marks)
         recorder_add_mark(out, *mark);
-    recorder_seal(out, &in->progress, in->has_end ? &in->end : NULL);
+    recorder_seal(out, &in->progress, in->has_end ? &in->end : nullptr);
 }
 
 static bool is_full(const struct recording *in)
@@ -138,13 +138,13 @@ static struct error *copy_some(struct attempt *attempt)
     uint64_t start_time = attempt->copied_until;
     attempt->copied_until = in.progress.time;
     if (plan->kept_time && in.progress.time + plan->kept_time <= plan->elapsed_time)
-        return NULL;
+        return nullptr;
     if (plan->stride > 1)
         recording_thin(&in, plan->stride, start_time);
     in.progress.stride = plan->stride;
     recording_tidy(&in);
     write_segment(attempt, &in);
-    return NULL;
+    return nullptr;
 }
 
 /* Thinning cannot be undone, so it stops where it is no longer the samples that take the room. */
@@ -175,7 +175,7 @@ static struct error *copy_all(struct attempt *attempt)
             break;
         TRY(recorder_write(out));
     }
-    return NULL;
+    return nullptr;
 }
 
 struct error *compact(struct compaction *plan, const char *draft_path, struct recorder *draft)

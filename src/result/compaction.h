@@ -16,5 +16,5 @@ struct compaction {
  * Creates `draft`, and doubles the stride until that fits the budget, or until so few samples are
  * left that it is not they that fill it. After an error too, `draft` needs recorder_deinit.
  */
-MUST_CHECK struct error *compact(struct compaction *plan, const char *draft_path,
-                                 struct recorder *draft);
+[[nodiscard]] struct error *compact(struct compaction *plan, const char *draft_path,
+                                    struct recorder *draft);

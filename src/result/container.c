@@ -12,7 +12,7 @@
 #define LEAST_SEPARATE_BYTES 256
 
 struct chunk_header {
-    char magic[4];
+    [[gnu::nonstring]] char magic[4];
     uint32_t checksum; /* of all that follows it */
     uint32_t stored_size, size;
 };
@@ -26,7 +26,7 @@ static uint32_t chunk_checksum(const uint8_t *chunk, size_t stored_size)
 
 void container_writer_init(struct container_writer *writer, const char *magic)
 {
-    *writer = (struct container_writer){0};
+    *writer = (struct container_writer){};
     uint32_t version = FORMAT_VERSION;
     buffer_append(&writer->output, magic, FILE_MAGIC_SIZE);
     buffer_append(&writer->output, &version, sizeof version);
@@ -67,7 +67,7 @@ void container_add_columns(struct container_writer *writer, unsigned type, struc
 
 void container_add(struct container_writer *writer, unsigned type, struct buffer *payload)
 {
-    container_add_columns(writer, type, payload, NULL, 0);
+    container_add_columns(writer, type, payload, nullptr, 0);
 }
 
 /* Each column gets a zstd block, and so statistics, of its own. */
@@ -141,7 +141,7 @@ struct error *container_reader_init(struct container_reader *reader, struct byte
         return error_new("%s is in a newer format (version %u; this Dwell reads up to %u).\n"
                          "Upgrade Dwell to open it.",
                          path, version, FORMAT_VERSION);
-    return NULL;
+    return nullptr;
 }
 
 void container_reader_deinit(struct container_reader *reader)

@@ -43,8 +43,9 @@ bool container_has_magic(struct bytes file, const char *magic);
 struct bytes container_first_chunk(struct bytes file);
 
 /* `path` is for messages. */
-MUST_CHECK struct error *container_reader_init(struct container_reader *reader, struct bytes file,
-                                               const char *magic, const char *path);
+[[nodiscard]] struct error *container_reader_init(struct container_reader *reader,
+                                                  struct bytes file, const char *magic,
+                                                  const char *path);
 void container_reader_deinit(struct container_reader *reader);
 /* Gives the next record of a good chunk. The payload lasts until the next call. */
 bool container_next(struct container_reader *reader, unsigned *type, struct cursor *payload);

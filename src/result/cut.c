@@ -121,7 +121,7 @@ static void cut_threads(struct recording *recording, uint64_t cut)
 
 static void cut_totals(struct recording *recording, uint64_t cut)
 {
-    struct progress_record *progress = &recording->progress, before = {0};
+    struct progress_record *progress = &recording->progress, before = {};
     vector_for (earlier, &recording->earlier_progress)
         if (earlier->time <= cut)
             before = *earlier;

@@ -62,7 +62,7 @@ u32_vector result_recordings(const char *result)
 {
     AUTO_FREE char *data = result_path(result, RESULT_DATA);
     CLEANUP(string_vector_deinit) string_vector names = folder_list(data);
-    u32_vector numbers = {0};
+    u32_vector numbers = {};
     vector_for (name, &names)
         if (number_of_file(*name) != NONE)
             vector_push(&numbers, number_of_file(*name));
@@ -80,7 +80,7 @@ char *result_first_recording(const char *result)
 
 struct error *result_read_head(const char *result, uint32_t number, struct recording *head)
 {
-    *head = (struct recording){0};
+    *head = (struct recording){};
     AUTO_FREE char *path = result_recording_path(result, number);
     CLEANUP(mapped_file_deinit) struct mapped_file file;
     TRY(mapped_file_init(&file, path));
@@ -126,13 +126,13 @@ static u64_vector numbers_in_use(const char *pattern, const char *counter)
     const char *prefix = path_name(pattern);
     size_t length = (size_t)(counter - prefix);
     CLEANUP(string_vector_deinit) string_vector names = folder_list(folder);
-    u64_vector numbers = {0};
+    u64_vector numbers = {};
     vector_for (name, &names) {
         if (strncmp(*name, prefix, length) != 0 || !isdigit((uint8_t)(*name)[length]))
             continue;
         AUTO_FREE char *data = string_format("%s/%s/" RESULT_DATA, folder, *name);
         if (is_folder(data))
-            vector_push(&numbers, strtoul(*name + length, NULL, 10));
+            vector_push(&numbers, strtoul(*name + length, nullptr, 10));
     }
     vector_sort_by_leading_key(&numbers);
     return numbers;
@@ -165,7 +165,7 @@ static struct error *claim(const char *path, bool may_exist, void *context)
     if (contents.count || !is_folder(path))
         return result_exists_already(path);
     AUTO_FREE char *data = result_path(path, RESULT_DATA);
-    return mkdir(data, 0777) == 0 ? NULL : result_cannot_create(path);
+    return mkdir(data, 0777) == 0 ? nullptr : result_cannot_create(path);
 }
 
 static char *with_number(const char *name, const char *counter, unsigned long number)
@@ -184,7 +184,7 @@ static char *find_recognized(const char *name, const char *counter,
         if (claimant->recognizes(numbered, claimant->context))
             return TAKE(numbered);
     }
-    return NULL;
+    return nullptr;
 }
 
 struct error *result_choose(const char *pattern, const char *type_code,
@@ -198,12 +198,12 @@ struct error *result_choose(const char *pattern, const char *type_code,
     if (!counter || counter[1] != '@') {
         TRY(claimant->claim(name, true, claimant->context));
         *path = TAKE(name);
-        return NULL;
+        return nullptr;
     }
     /* In this order, a result that appears meanwhile is either recognized or tried. */
     AUTO_VECTOR u64_vector used = numbers_in_use(name, counter);
     if (claimant->recognizes && (*path = find_recognized(name, counter, claimant)))
-        return NULL;
+        return nullptr;
     for (unsigned long number = used.count ? vector_last(&used) + 1 : 0;; number++) {
         AUTO_FREE char *numbered = with_number(name, counter, number);
         struct error *error = claimant->claim(numbered, false, claimant->context);
@@ -218,7 +218,7 @@ struct error *result_choose(const char *pattern, const char *type_code,
 struct error *result_create(const char *pattern, const char *type_code, char **path,
                             bool *was_there)
 {
-    return result_choose(pattern, type_code, &(struct result_claimant){claim, NULL, was_there},
+    return result_choose(pattern, type_code, &(struct result_claimant){claim, nullptr, was_there},
                          path);
 }
 
@@ -234,7 +234,7 @@ static struct error *find_newest(const char *project, char **path)
 {
     CLEANUP(string_vector_deinit) string_vector names = folder_list(project);
     uint64_t newest = 0;
-    *path = NULL;
+    *path = nullptr;
     vector_for (name, &names) {
         AUTO_FREE char *candidate = path_within(project, *name);
         struct stat status;
@@ -247,7 +247,7 @@ static struct error *find_newest(const char *project, char **path)
     if (!*path && is_result(project))
         *path = string_copy(project);
     if (*path)
-        return NULL;
+        return nullptr;
     return error_new("there is no result in %s.\n"
                      "Name one with -r DIR, or make one: dwell collect hotspots -- PROGRAM",
                      equal(project, ".") ? "this folder" : project);
@@ -305,7 +305,7 @@ struct error *result_find(const char *project, const char *name, char **path)
     if ((stat(folder, &status) == 0 && S_ISREG(status.st_mode)) ||
         stat_recording(folder, &status)) {
         *path = TAKE(folder);
-        return NULL;
+        return nullptr;
     }
     if (errno == EACCES || stat(folder, &status) != 0)
         return error_advise(error_from_errno("cannot open the result %s", folder),
@@ -319,8 +319,8 @@ struct error *result_find(const char *project, const char *name, char **path)
 
 uint64_t result_size(const char *result)
 {
-    char *roots[] = {(char *)result, NULL};
-    FTS *walk = fts_open(roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, NULL);
+    char *roots[] = {(char *)result, nullptr};
+    FTS *walk = fts_open(roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, nullptr);
     if (!walk)
         return 0;
     uint64_t size = 0;

@@ -30,8 +30,8 @@ u32_vector result_recordings(const char *result);
 /* The path of the lowest-numbered one. */
 char *result_first_recording(const char *result);
 /* An outline of just the first chunk, which has the facts. */
-MUST_CHECK struct error *result_read_head(const char *result, uint32_t number,
-                                          struct recording *head);
+[[nodiscard]] struct error *result_read_head(const char *result, uint32_t number,
+                                             struct recording *head);
 
 char *without_end_slashes(const char *path);
 
@@ -45,37 +45,37 @@ void result_end_redirect(const char *folder);
 /* By its name. */
 bool is_vtune_file(const char *path);
 /* The error for another profiler's data. */
-MUST_CHECK struct error *foreign_result(const char *path, const char *what);
+[[nodiscard]] struct error *foreign_result(const char *path, const char *what);
 
 /*
  * Claims a folder for a new result, and gives its path. In the pattern's last part, a run of '@'
  * becomes the next free number and "{at}" the analysis type's code. `was_there` tells whether an
  * empty folder was taken over.
  */
-MUST_CHECK struct error *result_create(const char *pattern, const char *type_code, char **path,
-                                       bool *was_there);
+[[nodiscard]] struct error *result_create(const char *pattern, const char *type_code, char **path,
+                                          bool *was_there);
 
 struct result_claimant {
     /* Fails with EEXIST if the folder is another's. */
     struct error *(*claim)(const char *path, bool may_exist, void *context);
-    /* Whether a numbered result that is there already is the one wanted. May be NULL. */
+    /* Whether a numbered result that is there already is the one wanted. May be null. */
     bool (*recognizes)(const char *path, void *context);
     void *context;
 };
 /* As result_create, with another way to claim the folder. */
-MUST_CHECK struct error *result_choose(const char *pattern, const char *type_code,
-                                       const struct result_claimant *claimant, char **path);
-MUST_CHECK struct error *result_cannot_create(const char *path);
-MUST_CHECK struct error *result_exists_already(const char *path);
+[[nodiscard]] struct error *result_choose(const char *pattern, const char *type_code,
+                                          const struct result_claimant *claimant, char **path);
+[[nodiscard]] struct error *result_cannot_create(const char *path);
+[[nodiscard]] struct error *result_exists_already(const char *path);
 
 /* Undoes result_create, for a collection that never started. */
 void result_abandon(const char *path, bool was_there);
 
 /*
- * The result that the user means: the one named, or for NULL the newest in `project`. A name may
+ * The result that the user means: the one named, or for null the newest in `project`. A name may
  * give a file, for the caller to open as an archive.
  */
-MUST_CHECK struct error *result_find(const char *project, const char *name, char **path);
+[[nodiscard]] struct error *result_find(const char *project, const char *name, char **path);
 
 /* The total size of its files. */
 uint64_t result_size(const char *result);

@@ -43,7 +43,7 @@ static const char *variable(char *const *environment, const char *name)
     for (; length && *environment; environment++)
         if (strncmp(*environment, name, length) == 0 && (*environment)[length] == '=')
             return *environment + length + 1;
-    return NULL;
+    return nullptr;
 }
 
 static uint32_t number_in(char *const *environment, const char *name, uint32_t otherwise)
@@ -78,7 +78,7 @@ static uint32_t slurm_tasks_on_host(char *const *environment)
 
 static const struct launcher *find_place(char *const *environment, struct rank_place *place)
 {
-    *place = (struct rank_place){0};
+    *place = (struct rank_place){};
     uint32_t slurm_rank =
         is_slurm_task(environment) ? number_in(environment, "SLURM_PROCID", NONE) : NONE;
     for (const struct launcher *each = launchers; each < launchers + COUNT_OF(launchers); each++) {
@@ -92,10 +92,10 @@ static const struct launcher *find_place(char *const *environment, struct rank_p
             place->count_on_host = slurm_tasks_on_host(environment);
         return each;
     }
-    return NULL;
+    return nullptr;
 }
 
-/* Of a file in /proc/PID that is a list of strings. They point into `text`, and end with NULL. */
+/* Of a file in /proc/PID that is a list of strings. They point into `text`, and end with null. */
 static string_vector read_strings(uint32_t pid, const char *name, struct buffer *text)
 {
     AUTO_FREE char *path = string_format("/proc/%u/%s", pid, name);
@@ -104,17 +104,17 @@ static string_vector read_strings(uint32_t pid, const char *name, struct buffer 
         vector_reserve(text, 16 * KIB);
         size = read(descriptor, text->items + text->count, text->capacity - text->count);
     }
-    string_vector strings = {0};
+    string_vector strings = {};
     for (struct cursor in = cursor_over(buffer_bytes(text)); cursor_remaining(&in);)
         vector_push(&strings, (char *)cursor_string(&in));
-    vector_push(&strings, NULL);
+    vector_push(&strings, nullptr);
     return strings;
 }
 
 static uint32_t parent_of(uint32_t pid)
 {
     AUTO_FREE char *parent = file_read_field("PPid", "/proc/%u/status", pid);
-    return parent ? (uint32_t)strtoul(parent, NULL, 10) : 0;
+    return parent ? (uint32_t)strtoul(parent, nullptr, 10) : 0;
 }
 
 /*
@@ -125,7 +125,7 @@ static void append_hydra_address(struct buffer *identity)
 {
     uint32_t pid = (uint32_t)getppid();
     for (int i = 0; pid > 1 && i < MOST_WRAPPERS; i++, pid = parent_of(pid)) {
-        AUTO_BUFFER struct buffer text = {0};
+        AUTO_BUFFER struct buffer text = {};
         AUTO_VECTOR string_vector words = read_strings(pid, "cmdline", &text);
         if (!words.items[0] || !equal(path_name(words.items[0]), "hydra_pmi_proxy"))
             continue;
@@ -141,7 +141,7 @@ bool launcher_place(struct rank_place *place)
     const struct launcher *launcher = find_place(environ, place);
     if (!launcher || place->count == 1)
         return false;
-    AUTO_BUFFER struct buffer identity = {0};
+    AUTO_BUFFER struct buffer identity = {};
     buffer_varint(&identity, place->count);
     for (size_t i = 0; i < COUNT_OF(launcher->job) && launcher->job[i]; i++)
         buffer_string(&identity, getenv(launcher->job[i]) ?: "");
@@ -155,7 +155,7 @@ bool launcher_place(struct rank_place *place)
 
 void launcher_rank_of(uint32_t pid, uint32_t *rank, uint32_t *count)
 {
-    AUTO_BUFFER struct buffer text = {0};
+    AUTO_BUFFER struct buffer text = {};
     AUTO_VECTOR string_vector environment = read_strings(pid, "environ", &text);
     struct rank_place place;
     if (find_place(environment.items, &place) && place.count) {

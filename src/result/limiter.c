@@ -36,7 +36,7 @@ struct error *limiter_stream_to(struct limiter *limiter, int descriptor)
 {
     limiter->is_streamed = true;
     bool is_set = dup3(descriptor, limiter->recorder->descriptor, O_CLOEXEC) >= 0;
-    return is_set ? NULL : error_from_errno("cannot send the recording");
+    return is_set ? nullptr : error_from_errno("cannot send the recording");
 }
 
 static struct error *take_place_of_file(struct limiter *limiter, struct recorder *draft)
@@ -54,14 +54,14 @@ static struct error *take_place_of_file(struct limiter *limiter, struct recorder
     int old = recorder->descriptor;
     recorder->descriptor = draft->descriptor;
     draft->descriptor = old;
-    return NULL;
+    return nullptr;
 }
 
 static void *replace_file(void *context)
 {
     struct limiter *limiter = context;
     AUTO_FREE char *path = file_draft_path(limiter->plan.path);
-    CLEANUP(recorder_deinit) struct recorder draft = {0};
+    CLEANUP(recorder_deinit) struct recorder draft = {};
     struct error *error = compact(&limiter->plan, path, &draft);
     if (!error && fdatasync(draft.descriptor) != 0)
         error = error_from_errno("cannot write %s", path);
@@ -105,12 +105,12 @@ struct error *limiter_write(struct limiter *limiter)
 {
     join_thread(limiter, pthread_tryjoin_np);
     if (pthread_mutex_trylock(&limiter->file_lock) != 0)
-        return NULL;
+        return nullptr;
     struct recorder *recorder = limiter->recorder;
     uint64_t size = recorder->size + recorder_backlog(recorder);
     bool has_room = !limiter->is_compacting || size + subtract_or_zero(size, limiter->plan.size) <=
                                                    limiter->room - limiter->room / ROOM_PER_DRAFT;
-    struct error *error = has_room ? recorder_write(recorder) : NULL;
+    struct error *error = has_room ? recorder_write(recorder) : nullptr;
     pthread_mutex_unlock(&limiter->file_lock);
     return error;
 }
@@ -145,7 +145,7 @@ void limiter_compact_if_due(struct limiter *limiter, uint64_t time)
     if (is_compaction_due(limiter, time)) {
         plan_compaction(limiter, time);
         limiter->is_compacting = true;
-        if ((errno = pthread_create(&limiter->thread, NULL, replace_file, limiter)) != 0)
+        if ((errno = pthread_create(&limiter->thread, nullptr, replace_file, limiter)) != 0)
             conclude_compaction(limiter,
                                 error_from_errno("cannot make %s smaller", limiter->plan.path));
     }
@@ -169,5 +169,5 @@ struct error *limiter_finish(struct limiter *limiter, uint64_t time)
         plan_compaction(limiter, time);
         conclude_compaction(limiter, replace_file(limiter));
     }
-    return NULL;
+    return nullptr;
 }

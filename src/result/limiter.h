@@ -31,10 +31,10 @@ void limiter_init(struct limiter *limiter, struct recorder *recorder, const stru
 void limiter_deinit(struct limiter *limiter);
 
 /* Sends the chunks there in place of the file. Their reader compacts, between segments. */
-MUST_CHECK struct error *limiter_stream_to(struct limiter *limiter, int descriptor);
+[[nodiscard]] struct error *limiter_stream_to(struct limiter *limiter, int descriptor);
 
 /* Follows each seal. It never waits for the thread; if there is no room yet, the chunks wait. */
-MUST_CHECK struct error *limiter_write(struct limiter *limiter);
+[[nodiscard]] struct error *limiter_write(struct limiter *limiter);
 /* Whether the segment should end here, for the limits' sake. */
 bool limiter_wants_segment(struct limiter *limiter, uint64_t time);
 /* Follows the write that ends a segment. */
@@ -42,4 +42,4 @@ void limiter_compact_if_due(struct limiter *limiter, uint64_t time);
 /* Follows a write. Begins a segment, and compacts the earlier ones if that is due. */
 void limiter_begin_segment(struct limiter *limiter, uint64_t time);
 /* Writes the last chunks, and leaves the recording evenly thinned. */
-MUST_CHECK struct error *limiter_finish(struct limiter *limiter, uint64_t time);
+[[nodiscard]] struct error *limiter_finish(struct limiter *limiter, uint64_t time);

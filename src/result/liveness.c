@@ -21,12 +21,12 @@ static char *own_scope(void)
 uint64_t process_birth(uint64_t pid)
 {
     AUTO_FREE char *status = file_read_text("/proc/%llu/stat", (unsigned long long)pid);
-    const char *field = status ? strrchr(status, ')') : NULL;
+    const char *field = status ? strrchr(status, ')') : nullptr;
     if (!field || !(field = strchr(field, ' ')) || field[1] == 'Z' || field[1] == 'X')
         return 0;
     for (int i = 0; i < FIELDS_FROM_STATE_TO_BIRTH && field; i++)
         field = strchr(field + 1, ' ');
-    return field ? strtoull(field, NULL, 10) : 0;
+    return field ? strtoull(field, nullptr, 10) : 0;
 }
 
 void liveness_describe_self(struct run_facts *facts, struct arena *strings)

@@ -68,10 +68,10 @@ static bool has_only_drafts(const char *result)
 }
 
 /* The data folder appears with the job's mark in it, so it is never seen without an owner. */
-static struct error *claim(const char *result, bool may_exist, void *context)
+static struct error *claim(const char *result, [[maybe_unused]] bool may_exist, void *context)
 {
-    (void)may_exist; /* another rank may have just made it */
     struct participant *participant = context;
+    /* It may always exist: another rank may have just made it. */
     if (mkdir(result, 0777) != 0 && errno != EEXIST)
         return result_cannot_create(result);
     if (is_folder(result) && has_only_drafts(result)) {
@@ -87,7 +87,7 @@ static struct error *claim(const char *result, bool may_exist, void *context)
         folder_remove(draft);
         TRY(error);
     }
-    return is_awaited_in(result, participant) ? NULL : result_exists_already(result);
+    return is_awaited_in(result, participant) ? nullptr : result_exists_already(result);
 }
 
 /* Others, such as Lustre and GPFS, stamp a file by the clock of the host that writes it. */
@@ -107,10 +107,10 @@ static bool has_one_clock(int descriptor)
 static void compare_clocks(struct participant *participant, const char *path)
 {
     AUTO_CLOSE int descriptor = open(path, O_WRONLY | O_CLOEXEC);
-    for (int i = 0; i < CLOCK_PROBES && has_one_clock(descriptor); i++) {
+    for (int i = 0; descriptor >= 0 && i < CLOCK_PROBES && has_one_clock(descriptor); i++) {
         struct stat status;
         uint64_t before = clock_read(CLOCK_REALTIME);
-        if (futimens(descriptor, NULL) != 0 || fstat(descriptor, &status) != 0)
+        if (futimens(descriptor, nullptr) != 0 || fstat(descriptor, &status) != 0)
             return;
         uint64_t span = subtract_or_zero(clock_read(CLOCK_REALTIME), before);
         uint64_t grain = status.st_ctim.tv_nsec ? SLOWEST_TICK : SECOND;
@@ -136,7 +136,7 @@ static struct error *enrol(struct participant *participant)
     for (int i = 0; i < MOST_ENROLMENTS; i++) {
         if (!failed(folder_make(participant->roll, 0777)) && make_file(entry)) {
             compare_clocks(participant, entry);
-            return NULL;
+            return nullptr;
         }
         if (errno == EEXIST)
             return result_exists_already(participant->result);
@@ -179,10 +179,10 @@ void participant_describe(const struct participant *participant, struct run_fact
     facts->job = participant->place.job;
     facts->rank = participant->place.rank;
     facts->rank_count = participant->place.count;
-    facts->shared_clock = participant->clock_error ? participant->clock_name : NULL;
+    facts->shared_clock = participant->clock_error ? participant->clock_name : nullptr;
     facts->shared_start_date = facts->start_date + (uint64_t)participant->clock_offset;
     facts->shared_clock_error = participant->clock_error;
-    struct timex kept = {0};
+    struct timex kept = {};
     int state = adjtimex(&kept);
     if (state >= 0 && state != TIME_ERROR)
         facts->own_clock_error = (uint64_t)MAX(kept.maxerror, 1) * MICROSECOND;
@@ -200,7 +200,7 @@ bool participant_is_first_to_say(const struct participant *participant, const ch
 /* A rank that has not written its facts yet is just starting. */
 static bool is_collecting(const char *result, uint32_t rank)
 {
-    CLEANUP(recording_deinit) struct recording head = {0};
+    CLEANUP(recording_deinit) struct recording head = {};
     return failed(result_read_head(result, rank, &head)) || collector_may_be_running(&head.facts);
 }
 
@@ -209,7 +209,7 @@ static bool has_company(const struct participant *participant)
     CLEANUP(string_vector_deinit) string_vector names = folder_list(participant->roll);
     vector_for (name, &names)
         if (!ends_with(*name, ENDED_MARK) &&
-            is_collecting(participant->result, (uint32_t)strtoul(*name, NULL, 10)))
+            is_collecting(participant->result, (uint32_t)strtoul(*name, nullptr, 10)))
             return true;
     return !names.count; /* another has closed the roll */
 }
@@ -235,7 +235,7 @@ bool participant_leave(struct participant *participant, u32_vector *host_ranks)
     participant->roll = TAKE(closed);
     CLEANUP(string_vector_deinit) string_vector names = folder_list(participant->roll);
     vector_for (name, &names)
-        vector_push(host_ranks, (uint32_t)strtoul(*name, NULL, 10));
+        vector_push(host_ranks, (uint32_t)strtoul(*name, nullptr, 10));
     return true;
 }
 

@@ -21,9 +21,9 @@ struct participant {
 };
 
 /* Finds or makes the job's result. The pattern is as for result_create. */
-MUST_CHECK struct error *participant_init(struct participant *participant,
-                                          const struct rank_place *place, const char *pattern,
-                                          const char *type_code);
+[[nodiscard]] struct error *participant_init(struct participant *participant,
+                                             const struct rank_place *place, const char *pattern,
+                                             const char *type_code);
 void participant_deinit(struct participant *participant);
 /* For a collection that never started. */
 void participant_withdraw(struct participant *participant);

@@ -28,7 +28,7 @@ struct error *recorder_init(struct recorder *recorder, const char *path)
         .filled.nodes = FIRST_NODE,
     };
     container_writer_init(&recorder->container, RECORDING_MAGIC);
-    return NULL;
+    return nullptr;
 }
 
 static void batch_deinit(struct record_batch *batch)
@@ -54,7 +54,7 @@ void recorder_deinit(struct recorder *recorder)
         batch_deinit(batches[i]);
     for (size_t i = 0; i < SERIES_COUNT; i++)
         batch_deinit(&recorder->rows[i]);
-    *recorder = (struct recorder){0};
+    *recorder = (struct recorder){};
 }
 
 void recorder_add_facts(struct recorder *recorder, const struct run_facts *facts)
@@ -268,9 +268,9 @@ static void close_batches(struct recorder *recorder)
     close_batch(recorder, RECORD_LOCATIONS, &recorder->locations, 2, &first_location, 1);
     close_batch(recorder, RECORD_NODES, &recorder->nodes, 3, node_bases, 2);
     close_batch(recorder, RECORD_SAMPLES, &recorder->samples, 4, &recorder->first_highest_node, 1);
-    close_batch(recorder, RECORD_LABELS, &recorder->labels, 2, NULL, 0);
-    close_batch(recorder, RECORD_CLOCKS, &recorder->clocks, 3, NULL, 0);
-    close_batch(recorder, RECORD_SYMBOLS, &recorder->symbols, 2, NULL, 0);
+    close_batch(recorder, RECORD_LABELS, &recorder->labels, 2, nullptr, 0);
+    close_batch(recorder, RECORD_CLOCKS, &recorder->clocks, 3, nullptr, 0);
+    close_batch(recorder, RECORD_SYMBOLS, &recorder->symbols, 2, nullptr, 0);
     for (size_t i = 0; i < SERIES_COUNT; i++)
         close_batch(recorder, RECORD_ROWS, &recorder->rows[i], series_types[i].field_count,
                     &series_types[i].number, 1);
@@ -278,7 +278,7 @@ static void close_batches(struct recorder *recorder)
     recorder->last_addresses.count = 0;
     map_deinit(&recorder->last_address_by_module);
     intern_table_deinit(&recorder->texts);
-    recorder->texts = (struct intern_table){0};
+    recorder->texts = (struct intern_table){};
     recorder->first_next_location = recorder->next_location;
     recorder->first_highest_node = recorder->highest_node;
     recorder->last_labelled = recorder->last_clock_thread = recorder->next_unweighed = 0;
@@ -328,7 +328,7 @@ struct error *recorder_write(struct recorder *recorder)
         backlog->count -= (size_t)written;
         memmove(backlog->items, backlog->items + written, backlog->count);
     }
-    return NULL;
+    return nullptr;
 }
 
 struct error *recorder_flush(struct recorder *recorder, const struct progress_record *progress,

@@ -45,7 +45,7 @@ struct recorder {
 };
 
 /* Creates the file, which must not exist. */
-MUST_CHECK struct error *recorder_init(struct recorder *recorder, const char *path);
+[[nodiscard]] struct error *recorder_init(struct recorder *recorder, const char *path);
 void recorder_deinit(struct recorder *recorder);
 
 /* Must come first. */
@@ -71,17 +71,17 @@ void recorder_add_rows(struct recorder *recorder, const u64_vector series[SERIES
 /* The number that stands for a text in a row, until the next seal. 0 is always the empty text. */
 uint64_t recorder_text(struct recorder *recorder, const char *text);
 
-/* Adds all that has gathered to the backlog; `end` is NULL except the last time. */
+/* Adds all that has gathered to the backlog; `end` is null except the last time. */
 void recorder_seal(struct recorder *recorder, const struct progress_record *progress,
                    const struct end_record *end);
 /* Follows a seal. Nothing that was defined before it may be referred to after it. */
 void recorder_begin_segment(struct recorder *recorder, uint64_t number);
 /* Writes the backlog. After an error the unwritten bytes are kept, to be tried again. */
-MUST_CHECK struct error *recorder_write(struct recorder *recorder);
+[[nodiscard]] struct error *recorder_write(struct recorder *recorder);
 /* Seals and writes. */
-MUST_CHECK struct error *recorder_flush(struct recorder *recorder,
-                                        const struct progress_record *progress,
-                                        const struct end_record *end);
+[[nodiscard]] struct error *recorder_flush(struct recorder *recorder,
+                                           const struct progress_record *progress,
+                                           const struct end_record *end);
 
 static inline size_t recorder_backlog(const struct recorder *recorder)
 {

@@ -143,7 +143,7 @@ static void read_facts(struct recording *recording, struct cursor *in)
         for (size_t i = 0; i < fact_field_count; i++) {
             void *field = (char *)&recording->facts + fact_fields[i].offset;
             if (equal(key, fact_fields[i].key) && fact_fields[i].is_number)
-                *(uint64_t *)field = strtoull(value, NULL, 10);
+                *(uint64_t *)field = strtoull(value, nullptr, 10);
             else if (equal(key, fact_fields[i].key))
                 *(const char **)field = value;
         }
@@ -226,7 +226,7 @@ static struct batch read_batch(struct cursor *in, size_t base_count, size_t colu
 /* Empty if the writer did not know of it. */
 static struct cursor read_optional_column(struct cursor *in)
 {
-    return cursor_over(cursor_remaining(in) ? cursor_block(in) : (struct bytes){0});
+    return cursor_over(cursor_remaining(in) ? cursor_block(in) : (struct bytes){});
 }
 
 /* Passes a column's failure on to the record. */
@@ -243,7 +243,7 @@ static void read_locations(struct reading *reading, struct cursor *in)
     struct batch batch = read_batch(in, 1, 2);
     uint32_t index = checked_id(reading, in, (uint64_t)batch.bases[0] + reading->location_base,
                                 recording->locations.count + 1);
-    CLEANUP(map_deinit) struct map last_by_module = {0};
+    CLEANUP(map_deinit) struct map last_by_module = {};
     for (uint64_t i = 0; i < batch.count; i++) {
         uint32_t module = referred_module(reading, in, cursor_varint(&batch.columns[0]));
         uint64_t address = (uint64_t)cursor_signed_varint(&batch.columns[1]);
@@ -252,7 +252,7 @@ static void read_locations(struct reading *reading, struct cursor *in)
         uint32_t *last = map_slot(&last_by_module, module);
         address += *last == NONE ? 0 : recording->locations.items[*last].address;
         *last = index++;
-        *location_at(recording, *last) = (struct recorded_location){module, address, NULL};
+        *location_at(recording, *last) = (struct recorded_location){module, address, nullptr};
     }
 }
 
@@ -358,10 +358,10 @@ static void read_rows(struct reading *reading, struct cursor *in)
     while (type->number != batch.bases[0])
         if (++type == series_types + SERIES_COUNT)
             return;
-    struct cursor columns[MOST_SERIES_FIELDS] = {0};
+    struct cursor columns[MOST_SERIES_FIELDS] = {};
     for (size_t field = 1; field < type->field_count; field++)
         columns[field] = cursor_over(cursor_block(in));
-    uint64_t row[MOST_SERIES_FIELDS] = {0};
+    uint64_t row[MOST_SERIES_FIELDS] = {};
     for (uint64_t i = 0; i < batch.count; i++) {
         row[0] += (uint64_t)cursor_signed_varint(&batch.columns[0]) * MICROSECOND;
         for (size_t field = 1; field < type->field_count; field++) {
@@ -483,7 +483,7 @@ void recording_init_empty(struct recording *recording, uint64_t size)
 static struct error *read_recording(struct recording *recording, struct bytes file,
                                     const char *path, bool is_outline)
 {
-    *recording = (struct recording){0};
+    *recording = (struct recording){};
     struct recording_reader reader = {.segment = 1, .is_outline = is_outline};
     struct error *error = container_reader_init(&reader.container, file, RECORDING_MAGIC, path);
     recording->is_newer_format = error && container_has_magic(file, RECORDING_MAGIC);
@@ -501,7 +501,7 @@ static struct error *read_recording(struct recording *recording, struct bytes fi
     series_sort(recording->series);
 
     if (recording->facts.interval)
-        return NULL;
+        return nullptr;
     recording_deinit(recording);
     return error_new("%s is damaged: its first chunk, which describes the run, is unreadable.\n"
                      "If it is a copy, copy the result again; otherwise collect again.",

@@ -9,7 +9,7 @@
 struct recorded_location {
     uint32_t module;
     uint64_t address;
-    const char *label; /* or NULL */
+    const char *label; /* or null */
 };
 
 /* A parent comes before its children. The first FIRST_NODE are roots, with neither field. */
@@ -71,9 +71,9 @@ void recording_init_empty(struct recording *recording, uint64_t size);
 bool recording_read_segment(struct recording *recording, struct recording_reader *reader);
 
 /* Keeps all that is readable; what a damaged chunk defined is left as unknown. */
-MUST_CHECK struct error *recording_init(struct recording *recording, struct bytes file,
-                                        const char *path);
+[[nodiscard]] struct error *recording_init(struct recording *recording, struct bytes file,
+                                           const char *path);
 /* Reads only the facts, the progress and the end, and counts the samples.  */
-MUST_CHECK struct error *recording_init_outline(struct recording *recording, struct bytes file,
-                                                const char *path);
+[[nodiscard]] struct error *recording_init_outline(struct recording *recording, struct bytes file,
+                                                   const char *path);
 void recording_deinit(struct recording *recording);

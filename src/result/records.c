@@ -1,12 +1,8 @@
 #include "result/records.h"
 
 #define FACT(name)                                                                                 \
-    {                                                                                              \
-#name, offsetof(struct run_facts, name),                                                   \
-            _Generic((struct run_facts){0}.name, uint64_t                                          \
-                     : true, default                                                               \
-                     : false)                                                                      \
-    }
+    {#name, offsetof(struct run_facts, name),                                                      \
+     _Generic((struct run_facts){}.name, uint64_t: true, default: false)}
 
 const struct fact_field fact_fields[] = {
     FACT(run_id),

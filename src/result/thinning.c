@@ -31,7 +31,7 @@ static struct task *task_of(const struct thinning *work, uint32_t thread)
 /* Whether a newcomer of that weight replaces the one drawn, when all together weigh `total`. */
 static bool draws(uint64_t weight, uint64_t total)
 {
-    static __thread unsigned short random_state[3] = {0x330e, 0xabcd, 0x1234};
+    static thread_local unsigned short random_state[3] = {0x330e, 0xabcd, 0x1234};
     return erand48(random_state) * (double)total <= (double)weight;
 }
 
@@ -64,8 +64,8 @@ static void choose_heirs(struct thinning *work)
     AUTO_FREE bool *stays = allocate(recording->processes.count, sizeof *stays);
     vector_for (thread, &recording->threads)
         stays[thread->process] |= !work->tasks[thread->task].is_merged;
-    CLEANUP(intern_table_deinit) struct intern_table names = {0};
-    CLEANUP(map_deinit) struct map heir_by_group = {0};
+    CLEANUP(intern_table_deinit) struct intern_table names = {};
+    CLEANUP(map_deinit) struct map heir_by_group = {};
     for (uint32_t i = 0; i < recording->threads.count; i++) {
         struct thread_record *thread = &recording->threads.items[i];
         struct task *task = &work->tasks[thread->task];
@@ -138,7 +138,7 @@ static void thin_clocks(struct thinning *work)
     } *open = allocate(recording->threads.count, sizeof *open);
     size_t kept = 0;
     vector_for (step, &recording->clocks) {
-        __auto_type own = &open[recording->threads.items[step->thread].task];
+        auto own = &open[recording->threads.items[step->thread].task];
         if (own->sum.ticks >= own->next_ticks) {
             own->next_ticks = own->sum.ticks + work->stride;
             own->place = kept++;
@@ -194,7 +194,7 @@ static void join_rows(const struct series_type *type, uint64_t *drawn, const uin
 
 void series_thin(const struct series_type *type, u64_vector *cells, uint64_t stretch)
 {
-    CLEANUP(intern_table_deinit) struct intern_table keys = {0};
+    CLEANUP(intern_table_deinit) struct intern_table keys = {};
     size_t width = type->field_count, kept = 0;
     for (size_t at = 0; at < cells->count; at += width) {
         const uint64_t *row = &cells->items[at];

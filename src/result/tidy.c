@@ -3,8 +3,8 @@
 struct tidying {
     const struct recording *old;
     uint32_t *new_locations, *new_nodes;
-    __typeof__(((struct recording *)0)->locations) locations;
-    __typeof__(((struct recording *)0)->nodes) nodes;
+    typeof(((struct recording *)0)->locations) locations;
+    typeof(((struct recording *)0)->nodes) nodes;
     struct intern_table location_keys;
     struct buffer key;
     struct map node_by_parent;
@@ -47,7 +47,7 @@ static void tidy_stacks(struct recording *recording)
 {
     AUTO_FREE uint32_t *new_locations = allocate_indexes(recording->locations.count);
     AUTO_FREE uint32_t *new_nodes = allocate_indexes(recording->nodes.count);
-    struct tidying work = {recording, new_locations, new_nodes, .path = {0}};
+    struct tidying work = {recording, new_locations, new_nodes, .path = {}};
     for (uint32_t root = 0; root < FIRST_NODE; root++)
         new_nodes[root] = vector_push(&work.nodes, {NONE, NONE});
     vector_for (sample, &recording->samples)

@@ -1,8 +1,6 @@
 /* Why a thread waits, and how that ended. The numbers are stored. */
 #pragma once
 
-#include <stdbool.h>
-
 enum wait_kind {
     WAIT_NONE,
     WAIT_MUTEX,

@@ -10,7 +10,7 @@
 static const char *setting(const char *name)
 {
     const char *value = getenv(name);
-    return value && *value ? value : NULL;
+    return value && *value ? value : nullptr;
 }
 
 bool has_browser(void)
@@ -30,26 +30,26 @@ struct error *open_browser(const char *address, struct scratch *folder)
     TRY(file_replace(path, &(struct bytes){(const uint8_t *)text, strlen(text)}, 1, 0600));
 
     /* BROWSER is a list of commands, of which each may have a %s for the page. */
-    CLEANUP(string_vector_deinit)
-    string_vector commands = text_split(setting("BROWSER") ?: "", ":");
-    CLEANUP(string_vector_deinit)
-    string_vector words = text_split(commands.count ? *commands.items : "xdg-open", " ");
+    CLEANUP(string_vector_deinit) string_vector commands =
+        text_split(setting("BROWSER") ?: "", ":");
+    CLEANUP(string_vector_deinit) string_vector words =
+        text_split(commands.count ? *commands.items : "xdg-open", " ");
     if (words.count > 1 && strstr(vector_last(&words), "%s"))
         free(words.items[--words.count]);
     vector_push(&words, TAKE(path));
-    vector_push(&words, NULL);
-    return spawn(&(struct spawning){*words.items, words.items, {-1, -1, -1}}, &(pid_t){0});
+    vector_push(&words, nullptr);
+    return spawn(&(struct spawning){*words.items, words.items, {-1, -1, -1}}, &(pid_t){});
 }
 
 char *ssh_forwarding_command(int port)
 {
     /* The client's address and port, then the server's. */
-    CLEANUP(string_vector_deinit)
-    string_vector ends = text_split(setting("SSH_CONNECTION") ?: "", " ");
+    CLEANUP(string_vector_deinit) string_vector ends =
+        text_split(setting("SSH_CONNECTION") ?: "", " ");
     if (ends.count != 4)
-        return NULL;
+        return nullptr;
     const struct passwd *user = getpwuid(getuid());
-    const char *name = user ? user->pw_name : NULL, *ssh_port = ends.items[3];
+    const char *name = user ? user->pw_name : nullptr, *ssh_port = ends.items[3];
     bool is_usual = equal(ssh_port, "22");
     /* Slurm carries the variable to the nodes that it starts a job on. */
     char node[HOST_NAME_MAX + 1] = "";

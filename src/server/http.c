@@ -15,26 +15,26 @@
     X(start) X(get_server_ports) X(get_request_info) X(get_header) X(get_var) X(read) X(write)
 
 static struct {
-#define DECLARE(name) __typeof__(&mg_##name) name;
+#define DECLARE(name) typeof(&mg_##name) name;
     CIVETWEB_FUNCTIONS(DECLARE)
 } civetweb;
 
 static struct error *load_civetweb(void)
 {
     void *library = dlopen(CIVETWEB_LIBRARY, RTLD_NOW);
-#define LOOK_UP(name) &&(civetweb.name = (__typeof__(civetweb.name))dlsym(library, "mg_" #name))
+#define LOOK_UP(name) &&(civetweb.name = (typeof(civetweb.name))dlsym(library, "mg_" #name))
     if (!(library CIVETWEB_FUNCTIONS(LOOK_UP)))
         return error_new("cannot load the web server: %s\n"
                          "Keep " CIVETWEB_LIBRARY " beside dwell, as it is in build/.",
                          dlerror());
     civetweb.init_library(0);
-    return NULL;
+    return nullptr;
 }
 
 static int respond(struct mg_connection *connection, int status, const char *type,
                    struct bytes body)
 {
-    AUTO_BUFFER struct buffer packed = {0}, out = {0};
+    AUTO_BUFFER struct buffer packed = {}, out = {};
     bool takes_gzip = strstr(civetweb.get_header(connection, "Accept-Encoding") ?: "", "gzip");
     if (takes_gzip)
         body = gzip(&packed, body);
@@ -79,7 +79,7 @@ static bool is_from_own_page(const struct mg_connection *connection)
 /* Takes the same time whatever part of it is right. */
 static bool has_token(const char *query, const char *token)
 {
-    char given[2 * TOKEN_BYTES + 1] = {0};
+    char given[2 * TOKEN_BYTES + 1] = {};
     int difference = civetweb.get_var(query, strlen(query), "token", given, sizeof given) < 0;
     for (size_t i = 0; i < sizeof given; i++)
         difference |= given[i] ^ token[i];
@@ -131,7 +131,7 @@ struct error *http_start(struct http_server *server, int port)
         "keep_alive_timeout_ms", "60000",
         "num_threads", "32",
         "tcp_nodelay", "1",
-        NULL,
+        nullptr,
     };
     // clang-format on
     struct mg_callbacks callbacks = {.begin_request = handle_request};
@@ -142,5 +142,5 @@ struct error *http_start(struct http_server *server, int port)
                          "Give another with --port, or leave that out for any free one.",
                          address);
     server->port = bound.port;
-    return NULL;
+    return nullptr;
 }

@@ -18,4 +18,4 @@ struct http_server {
 };
 
 /* Port 0 is any free one. It serves until the process ends. */
-MUST_CHECK struct error *http_start(struct http_server *server, int port);
+[[nodiscard]] struct error *http_start(struct http_server *server, int port);

@@ -20,7 +20,7 @@ static void close_file(FILE **file)
 
 static struct error *make_output(FILE **file)
 {
-    return (*file = tmpfile()) ? NULL : error_from_errno("cannot make a temporary file");
+    return (*file = tmpfile()) ? nullptr : error_from_errno("cannot make a temporary file");
 }
 
 static bool is_for_the_page(const char *action)
@@ -33,8 +33,8 @@ struct error *jobs_start(struct jobs *jobs, const json_t *words, size_t *id)
 {
     if (!is_for_the_page(json_string_value(json_array_get(words, 0)) ?: ""))
         return error_new("the page may run only collect, command, finalize and import.");
-    CLEANUP(string_vector_deinit) string_vector arguments = {0};
-    AUTO_BUFFER struct buffer command = {0};
+    CLEANUP(string_vector_deinit) string_vector arguments = {};
+    AUTO_BUFFER struct buffer command = {};
     vector_push(&arguments, string_copy("dwell"));
     buffer_text(&command, "dwell");
     json_for(word, words)
@@ -42,17 +42,17 @@ struct error *jobs_start(struct jobs *jobs, const json_t *words, size_t *id)
         vector_push(&arguments, string_copy(json_string_value(word) ?: ""));
         shell_add_word(&command, vector_last(&arguments));
     }
-    vector_push(&arguments, NULL);
+    vector_push(&arguments, nullptr);
 
-    CLEANUP(close_file) FILE *output = NULL;
+    CLEANUP(close_file) FILE *output = nullptr;
     TRY(make_output(&output));
     pid_t pid;
-    TRY(spawn(&(struct spawning){NULL, arguments.items, {-1, fileno(output), fileno(output)}},
+    TRY(spawn(&(struct spawning){nullptr, arguments.items, {-1, fileno(output), fileno(output)}},
               &pid));
     pthread_mutex_lock(&jobs->lock);
     *id = vector_push(&jobs->list, {string_copy(buffer_as_string(&command)), pid, 0, TAKE(output)});
     pthread_mutex_unlock(&jobs->lock);
-    return NULL;
+    return nullptr;
 }
 
 void jobs_end(struct jobs *jobs, size_t id)
@@ -113,15 +113,16 @@ size_t jobs_running(struct jobs *jobs)
 
 struct error *list_project(const char *folder, json_t **listing)
 {
-    CLEANUP(close_file) FILE *output = NULL, *messages = NULL;
+    CLEANUP(close_file) FILE *output = nullptr, *messages = nullptr;
     TRY(make_output(&output) ?: make_output(&messages));
     AUTO_FREE char *where = string_format("--user-data-dir=%s", folder);
-    char *arguments[] = {"dwell", "list", "--format=json", where, NULL};
+    char *arguments[] = {"dwell", "list", "--format=json", where, nullptr};
     pid_t pid;
-    TRY(spawn(&(struct spawning){NULL, arguments, {-1, fileno(output), fileno(messages)}}, &pid));
-    waitpid(pid, NULL, 0);
-    if (fseek(output, 0, SEEK_SET) == 0 && (*listing = json_loadf(output, 0, NULL)))
-        return NULL;
+    TRY(spawn(&(struct spawning){nullptr, arguments, {-1, fileno(output), fileno(messages)}},
+              &pid));
+    waitpid(pid, nullptr, 0);
+    if (fseek(output, 0, SEEK_SET) == 0 && (*listing = json_loadf(output, 0, nullptr)))
+        return nullptr;
     AUTO_FREE char *reason = end_of_output(messages);
     return error_new("cannot list the folder '%s'.\n%s", folder, reason);
 }

@@ -21,7 +21,7 @@ struct jobs {
 };
 
 /* `words` are those after "dwell". */
-MUST_CHECK struct error *jobs_start(struct jobs *jobs, const json_t *words, size_t *id);
+[[nodiscard]] struct error *jobs_start(struct jobs *jobs, const json_t *words, size_t *id);
 /* With SIGTERM, if it still runs. */
 void jobs_end(struct jobs *jobs, size_t id);
 /* Each with its state, and the end of what it has written. */
@@ -29,4 +29,4 @@ json_t *jobs_describe(struct jobs *jobs);
 size_t jobs_running(struct jobs *jobs);
 
 /* What dwell list says of the folder. */
-MUST_CHECK struct error *list_project(const char *folder, json_t **listing);
+[[nodiscard]] struct error *list_project(const char *folder, json_t **listing);

@@ -24,7 +24,7 @@ struct reader {
 static struct error *reader_create(const struct readers *readers, json_t *results,
                                    struct reader **reader)
 {
-    CLEANUP(string_vector_deinit) string_vector words = {0};
+    CLEANUP(string_vector_deinit) string_vector words = {};
     vector_push(&words, string_copy(READER_NAME));
     json_for(path, results)
         vector_push(&words, string_format("--result-dir=%s", json_string_value(path) ?: ""));
@@ -32,7 +32,7 @@ static struct error *reader_create(const struct readers *readers, json_t *result
         return error_new("a question is about one result, or two.");
     vector_for (option, &readers->options)
         vector_push(&words, string_copy(*option));
-    vector_push(&words, NULL);
+    vector_push(&words, nullptr);
 
     int questions[2] = {-1, -1}, answers[2] = {-1, -1};
     bool has_pipes = pipe2(questions, O_CLOEXEC) == 0 && pipe2(answers, O_CLOEXEC) == 0;
@@ -40,7 +40,7 @@ static struct error *reader_create(const struct readers *readers, json_t *result
     pid_t pid = 0;
     struct error *error =
         has_pipes
-            ? spawn(&(struct spawning){NULL, words.items, {input, output, STDERR_FILENO}}, &pid)
+            ? spawn(&(struct spawning){nullptr, words.items, {input, output, STDERR_FILENO}}, &pid)
             : error_from_errno("cannot make a pipe");
     if (error) {
         close_at(&questions[1]);
@@ -50,7 +50,7 @@ static struct error *reader_create(const struct readers *readers, json_t *result
     *reader = allocate(1, sizeof **reader);
     **reader = (struct reader){json_deep_copy(results), pid, fdopen(questions[1], "w"),
                                fdopen(answers[0], "r"), .holders = 1};
-    return NULL;
+    return nullptr;
 }
 
 /* With the list's lock held. */
@@ -61,7 +61,7 @@ static void release(struct reader *reader)
     kill(reader->pid, SIGKILL);
     fclose(reader->questions);
     fclose(reader->answers);
-    waitpid(reader->pid, NULL, 0);
+    waitpid(reader->pid, nullptr, 0);
     json_decref(reader->results);
     free(reader);
 }
@@ -76,11 +76,11 @@ static struct reader *take_from_list(struct readers *readers, size_t index)
 static struct error *hold(struct readers *readers, json_t *results, struct reader **reader)
 {
     pthread_mutex_lock(&readers->lock);
-    *reader = NULL;
+    *reader = nullptr;
     for (size_t i = 0; !*reader && i < readers->list.count; i++)
         if (json_equal(readers->list.items[i]->results, results))
             *reader = take_from_list(readers, i);
-    struct error *error = *reader ? NULL : reader_create(readers, results, reader);
+    struct error *error = *reader ? nullptr : reader_create(readers, results, reader);
     if (*reader) {
         (*reader)->holders++;
         vector_push(&readers->list, *reader);
@@ -108,19 +108,19 @@ void readers_prepare(struct readers *readers, json_t *results)
         let_go(readers, reader, false);
 }
 
-/* NULL if the reader has gone. */
+/* null if the reader has gone. */
 static char *exchange(struct reader *reader, const char *question)
 {
     fprintf(reader->questions, "%s\n", question);
     fflush(reader->questions);
-    AUTO_FREE char *line = NULL;
+    AUTO_FREE char *line = nullptr;
     size_t room = 0;
     for (ssize_t length; (length = getline(&line, &room, reader->answers)) > 0;) {
-        reader->percent = *line == '%' ? (int)strtol(line + 1, NULL, 10) : 0;
+        reader->percent = *line == '%' ? (int)strtol(line + 1, nullptr, 10) : 0;
         if (*line != '%' && line[length - 1] == '\n')
             return TAKE(line);
     }
-    return NULL;
+    return nullptr;
 }
 
 char *readers_ask(struct readers *readers, json_t *results, const char *question)

@@ -26,5 +26,5 @@ void readers_prepare(struct readers *readers, json_t *results);
 char *readers_ask(struct readers *readers, json_t *results, const char *question);
 /* In percent; 0 if it is not known. */
 int readers_progress(struct readers *readers, const json_t *results);
-/* Ends their reader, or with NULL all readers. Questions that were waiting fail. */
+/* Ends their reader, or with null all readers. Questions that were waiting fail. */
 void readers_end(struct readers *readers, const json_t *results);

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "viewer/json_fields.h"
 
-/* NULL if it is no question for the server itself. */
+/* null if it is no question for the server itself. */
 static json_t *answer_itself(struct service *service, const json_t *question)
 {
     const char *ask = field_text(question, "ask", "");
@@ -15,7 +15,7 @@ static json_t *answer_itself(struct service *service, const json_t *question)
         return json_object();
     }
     if (equal(ask, "project")) {
-        json_t *listing = NULL;
+        json_t *listing = nullptr;
         struct error *error = list_project(service->project, &listing);
         return error ? json_from_error(error) : listing;
     }
@@ -28,13 +28,13 @@ static json_t *answer_itself(struct service *service, const json_t *question)
         jobs_end(&service->jobs, (size_t)field_number(question, "job", NONE, NONE));
         return json_object();
     }
-    return equal(ask, "jobs") ? json_pack("{so}", "jobs", jobs_describe(&service->jobs)) : NULL;
+    return equal(ask, "jobs") ? json_pack("{so}", "jobs", jobs_describe(&service->jobs)) : nullptr;
 }
 
 char *service_answer(void *context, const char *text)
 {
     struct service *service = context;
-    AUTO_JSON json_t *question = json_loads(text, 0, NULL);
+    AUTO_JSON json_t *question = json_loads(text, 0, nullptr);
     json_t *answer = question ? answer_itself(service, question)
                               : json_from_error(error_new("the question is not JSON."));
     if (answer)

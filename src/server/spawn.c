@@ -29,11 +29,11 @@ struct error *spawn(const struct spawning *how, pid_t *pid)
     posix_spawnattr_setflags(&attributes,
                              POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSID);
 
-    AUTO_FREE char *own_path = realpath("/proc/self/exe", NULL);
+    AUTO_FREE char *own_path = realpath("/proc/self/exe", nullptr);
     const char *program = how->program ?: own_path ?: "/proc/self/exe";
     int failure = posix_spawnp(pid, program, &files, &attributes, how->arguments, environ);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&files);
     errno = failure;
-    return failure ? error_from_errno("cannot start %s", program) : NULL;
+    return failure ? error_from_errno("cannot start %s", program) : nullptr;
 }

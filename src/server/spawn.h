@@ -6,10 +6,10 @@
 #include "base/error.h"
 
 struct spawning {
-    const char *program; /* looked for on the PATH; NULL for Dwell itself */
+    const char *program; /* looked for on the PATH; null for Dwell itself */
     char **arguments;
     int streams[3]; /* input, output, errors; negative for /dev/null */
 };
 
 /* It gets a session of its own, so that Ctrl-C at the server's terminal does not reach it. */
-MUST_CHECK struct error *spawn(const struct spawning *how, pid_t *pid);
+[[nodiscard]] struct error *spawn(const struct spawning *how, pid_t *pid);

@@ -18,21 +18,20 @@ char *debuginfod_cached_path(const char *build_id, const char *kind)
     if (own)
         return string_format("%s/%s/%s", own, build_id, kind);
     if (!cache && !home)
-        return NULL;
+        return nullptr;
     return string_format("%s%s/debuginfod_client/%s/%s", cache ? cache : home,
                          cache ? "" : "/.cache", build_id, kind);
 }
 
-static _Thread_local struct {
+static thread_local struct {
     long received;
     uint64_t since;
     bool stalled;
 } transfer;
 
 /* With nothing received yet, the library counts its own rounds in `done` and gives no total. */
-static int cancel_if_stalled(debuginfod_client *client, long done, long total)
+static int cancel_if_stalled([[maybe_unused]] debuginfod_client *client, long done, long total)
 {
-    (void)client;
     if (total > 0 && done > transfer.received) {
         transfer.received = done;
         transfer.since = clock_now();
@@ -40,7 +39,7 @@ static int cancel_if_stalled(debuginfod_client *client, long done, long total)
     return transfer.stalled = clock_now() - transfer.since > LONGEST_STALL;
 }
 
-#define FROM_LIBRARY(library, function) ((__typeof__(&(function)))dlsym(library, #function))
+#define FROM_LIBRARY(library, function) ((typeof(&(function)))dlsym(library, #function))
 
 struct error *debuginfod_download(const char *build_id, const char *kind, char **path)
 {
@@ -52,7 +51,7 @@ struct error *debuginfod_download(const char *build_id, const char *kind, char *
         return error_new("the server does not answer");
     /* Loaded on request: with its HTTP and TLS libraries, it would slow every command's start. */
     void *library = dlopen(LIBRARY, RTLD_NOW);
-    debuginfod_client *client = library ? FROM_LIBRARY(library, debuginfod_begin)() : NULL;
+    debuginfod_client *client = library ? FROM_LIBRARY(library, debuginfod_begin)() : nullptr;
     if (!client)
         return error_new(LIBRARY " is not installed (on Debian: apt install libdebuginfod1)");
 
@@ -66,7 +65,7 @@ struct error *debuginfod_download(const char *build_id, const char *kind, char *
             client, (const unsigned char *)build_id, 0, path);
     FROM_LIBRARY(library, debuginfod_end)(client);
     if (descriptor >= 0)
-        return NULL;
+        return nullptr;
     if (transfer.stalled) {
         server_is_silent = true;
         return error_new("the server does not answer");

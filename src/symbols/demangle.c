@@ -39,7 +39,7 @@ static char *module_procedure(const char *module, const char *separator)
 {
     const char *middle = strstr(module, separator);
     if (!middle || middle == module)
-        return NULL;
+        return nullptr;
     return string_format("%.*s::%s", (int)(middle - module), module, middle + strlen(separator));
 }
 
@@ -54,7 +54,7 @@ static char *fortran_name(const char *symbol, bool is_fortran)
     size_t length = strlen(symbol);
     if (!is_fortran || *symbol == '_' || !ends_with(symbol, "_") ||
         strspn(symbol, LOWER_CASE_NAME) != length)
-        return NULL;
+        return nullptr;
     AUTO_FREE char *plain = string_copy_part(symbol, length - 1);
     return module_procedure(plain, "_mp_") ?: TAKE(plain); /* Intel */
 }
@@ -62,7 +62,7 @@ static char *fortran_name(const char *symbol, bool is_fortran)
 struct readable_name demangle(const char *symbol, bool is_fortran)
 {
     AUTO_FREE char *stem = string_copy_part(symbol, symbol_stem_length(symbol));
-    struct readable_name readable = {0};
+    struct readable_name readable = {};
     if (is_mangled(stem) && strlen(stem) <= LONGEST_DEMANGLED_SYMBOL) {
         int options = DMGL_AUTO | DMGL_ANSI | DMGL_NO_RECURSE_LIMIT;
         readable.name = cplus_demangle(stem, options);
@@ -79,5 +79,5 @@ void readable_name_deinit(struct readable_name *name)
 {
     free(name->name);
     free(name->full_name);
-    *name = (struct readable_name){0};
+    *name = (struct readable_name){};
 }

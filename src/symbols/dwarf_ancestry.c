@@ -4,7 +4,7 @@ static const struct child_list *children_of(struct ancestry *ancestry, Dwarf_Die
 {
     uint32_t *index = map_slot(&ancestry->list_by_parent, (uintptr_t)parent->addr);
     if (*index == NONE) {
-        struct child_list children = {0};
+        struct child_list children = {};
         Dwarf_Die child;
         for (int status = dwarf_child(parent, &child); status == 0;
              status = dwarf_siblingof(&child, &child))
@@ -17,7 +17,7 @@ static const struct child_list *children_of(struct ancestry *ancestry, Dwarf_Die
 /* DIEs are stored in depth-first order, so the way down is the last child at or before the DIE. */
 bool ancestry_parent(struct ancestry *ancestry, Dwarf_Die *die, Dwarf_Die *parent)
 {
-    if (!dwarf_diecu(die, parent, NULL, NULL))
+    if (!dwarf_diecu(die, parent, nullptr, nullptr))
         return false;
     for (bool is_top = true;; is_top = false) {
         const struct child_list *children = children_of(ancestry, parent);

@@ -37,7 +37,7 @@ static const char *mangled_name_of(Dwarf_Die *die)
 {
     const char *name =
         string_of(die, DW_AT_linkage_name) ?: string_of(die, DW_AT_MIPS_linkage_name);
-    return name && is_mangled(name) ? name : NULL;
+    return name && is_mangled(name) ? name : nullptr;
 }
 
 static bool is_fortran(int language)
@@ -59,7 +59,7 @@ static void append_qualified_name(struct function_namer *namer, Dwarf_Die die, s
 {
     int tag = dwarf_tag(&die);
     const char *name = string_of(&die, DW_AT_name);
-    const char *mangled = tag == DW_TAG_subprogram && depth ? mangled_name_of(&die) : NULL;
+    const char *mangled = tag == DW_TAG_subprogram && depth ? mangled_name_of(&die) : nullptr;
     if (mangled) {
         CLEANUP(readable_name_deinit) struct readable_name readable = demangle(mangled, false);
         buffer_text(out, readable.name);
@@ -97,7 +97,7 @@ static void append_type(Dwarf_Die die, struct buffer *out, int depth)
                        : tag == DW_TAG_const_type            ? " const"
                        : tag == DW_TAG_volatile_type         ? " volatile"
                        : tag == DW_TAG_restrict_type         ? ""
-                                                             : NULL;
+                                                             : nullptr;
     if (mark)
         append_type(die, out, depth + 1);
     buffer_text(out, mark ?: name ?: "{unnamed}");
@@ -123,7 +123,7 @@ static void append_parameters(Dwarf_Die *function, struct buffer *out)
 
 static struct readable_name name_from_dwarf(struct function_namer *namer, Dwarf_Die *origin)
 {
-    struct buffer text = {0};
+    struct buffer text = {};
     append_qualified_name(namer, *origin, &text, 0);
     char *name = string_copy(buffer_as_string(&text));
     if (!has_flat_names(namer->language) && !is_fortran(namer->language) &&
@@ -147,8 +147,8 @@ static void add_generic_arguments(struct readable_name *readable, const char *dw
 static const char *better_symbol(const char *name, struct symbol_group symbols, int language)
 {
     if (has_flat_names(language)) {
-        const struct symbol *best = *name == '_' ? symbol_group_best(symbols) : NULL;
-        return best && strspn(best->name, "_") <= strspn(name, "_") ? best->name : NULL;
+        const struct symbol *best = *name == '_' ? symbol_group_best(symbols) : nullptr;
+        return best && strspn(best->name, "_") <= strspn(name, "_") ? best->name : nullptr;
     }
     for (size_t i = 0; i < symbols.count; i++) {
         AUTO_FREE char *bare = string_copy_part(name, strcspn(name, "<"));
@@ -156,7 +156,7 @@ static const char *better_symbol(const char *name, struct symbol_group symbols, 
             (symbols.count == 1 || strstr(symbols.items[i].name, bare)))
             return symbols.items[i].name;
     }
-    return NULL;
+    return nullptr;
 }
 
 static char *declaring_file(struct function_namer *namer, Dwarf_Die *die)
@@ -164,7 +164,7 @@ static char *declaring_file(struct function_namer *namer, Dwarf_Die *die)
     Dwarf_Attribute attribute;
     Dwarf_Word number;
     if (dwarf_formudata(dwarf_attr_integrate(die, DW_AT_decl_file, &attribute), &number) != 0)
-        return NULL;
+        return nullptr;
     return namer->file_path(namer->context, attribute.cu, number);
 }
 
@@ -178,7 +178,7 @@ static char *function_key(Dwarf_Die *origin, bool has_copies, bool is_ambiguous,
     if (!is_ambiguous && dwarf_hasattr_integrate(origin, DW_AT_external))
         return string_copy(name);
     uint64_t unit_id = 0;
-    dwarf_cu_info(origin->cu, NULL, NULL, NULL, NULL, &unit_id, NULL, NULL);
+    dwarf_cu_info(origin->cu, nullptr, nullptr, nullptr, nullptr, &unit_id, nullptr, nullptr);
     int column = 0;
     dwarf_decl_column(origin, &column);
     uint64_t own = has_copies && !is_ambiguous ? 0 : unit_id + dwarf_dieoffset(origin);
@@ -189,7 +189,7 @@ static uint32_t add_function(struct function_namer *namer, Dwarf_Die *origin, bo
                              const char *name, struct symbol_group symbols)
 {
     const char *mangled = mangled_name_of(origin);
-    CLEANUP(readable_name_deinit) struct readable_name readable = {0};
+    CLEANUP(readable_name_deinit) struct readable_name readable = {};
     readable = mangled ? demangle(mangled, false) : name_from_dwarf(namer, origin);
     if (namer->language == DW_LANG_Rust)
         add_generic_arguments(&readable, name);
@@ -206,7 +206,8 @@ static uint32_t add_function(struct function_namer *namer, Dwarf_Die *origin, bo
     }
 
     const struct symbol *symbol = symbol_group_best(symbols);
-    AUTO_FREE char *stem = mangled ? string_copy_part(mangled, symbol_stem_length(mangled)) : NULL;
+    AUTO_FREE char *stem =
+        mangled ? string_copy_part(mangled, symbol_stem_length(mangled)) : nullptr;
     AUTO_FREE char *others =
         other_names_of(symbols, readable.full_name, is_fortran(namer->language));
     return names_add_function(

@@ -7,7 +7,7 @@
 
 struct function_namer {
     struct module_names *names;
-    /* The path of a file by its number in the unit; the caller frees it. NULL if unknown. */
+    /* The path of a file by its number in the unit; the caller frees it. null if unknown. */
     char *(*file_path)(void *context, Dwarf_CU *unit, uint64_t number);
     void *context;
     int language;

@@ -59,7 +59,7 @@ static struct unit_lines *lines_of(struct worker *worker, Dwarf_CU *unit)
         Dwarf_Die root;
         Dwarf_Attribute storage;
         Dwarf_Word offset = UINT64_MAX;
-        dwarf_cu_die(unit, &root, NULL, NULL, NULL, NULL, NULL, NULL);
+        dwarf_cu_die(unit, &root, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr);
         dwarf_formudata(dwarf_attr(&root, DW_AT_stmt_list, &storage), &offset);
         struct unit_lines *lines = allocate(1, sizeof *lines);
         line_table_init(&lines->table,
@@ -80,14 +80,14 @@ static char *file_path(void *context, Dwarf_CU *unit, uint64_t number)
 static struct file_ids ids_of_file(struct worker *worker, struct unit_lines *lines, uint64_t number)
 {
     if (number >= lines->table.files.count)
-        return (struct file_ids){0};
+        return (struct file_ids){};
     struct file_ids *ids = &lines->ids[number];
     if (ids->in_names)
         return *ids;
     AUTO_FREE char *path = line_table_path(&lines->table, number);
     const uint8_t *md5 = lines->table.files.items[number].md5;
-    AUTO_FREE char *digits = md5 ? hex_encode((struct bytes){md5, 16}) : NULL;
-    AUTO_FREE char *checksum = digits ? string_format("md5:%s", digits) : NULL;
+    AUTO_FREE char *digits = md5 ? hex_encode((struct bytes){md5, 16}) : nullptr;
+    AUTO_FREE char *checksum = digits ? string_format("md5:%s", digits) : nullptr;
     ids->in_names = names_add_string(worker->job->resolution->names, path);
     pthread_mutex_lock(&worker->job->lock);
     ids->in_code = module_code_add_file(worker->job->resolution->code, path ?: "", checksum);
@@ -137,7 +137,7 @@ static struct named_scope name_scope(struct worker *worker, struct scope_walk *w
         result.function = function_namer_add(&worker->namer, &scope->die, symbols);
     } else {
         result = name_scope(worker, walk, named, scope->host, symbols);
-        uint32_t callee = function_namer_add(&worker->namer, &scope->die, (struct symbol_group){0});
+        uint32_t callee = function_namer_add(&worker->namer, &scope->die, (struct symbol_group){});
         if (result.function != NONE && callee != NONE) {
             uint64_t file = number_of(&scope->die, DW_AT_call_file, UINT64_MAX);
             struct named_frame call = {
@@ -154,11 +154,11 @@ static void resolve_scopes(struct worker *worker, const struct unit_task *task, 
                            uint64_t base_address)
 {
     struct resolution *resolution = worker->job->resolution;
-    AUTO_VECTOR u64_vector addresses = {0};
+    AUTO_VECTOR u64_vector addresses = {};
     vector_for (index, &task->addresses)
         vector_push(&addresses, resolution->addresses.items[*index]);
-    CLEANUP(scope_walk_deinit)
-    struct scope_walk walk = {{addresses.items, addresses.count}, .base_address = base_address};
+    CLEANUP(scope_walk_deinit) struct scope_walk walk = {{addresses.items, addresses.count},
+                                                         .base_address = base_address};
     scope_walk_run(&walk, root);
 
     worker->namer.language = dwarf_srclang(root);
@@ -219,7 +219,7 @@ static void resolve_unit(struct worker *worker, const struct unit_task *task)
         resolve_lines(worker, task, NAMES_FROM_DWARF);
         worker->split_dwarf = split.handle.dwarf;
         resolve_scopes(worker, task, &split.root, split.base_address);
-        worker->split_dwarf = NULL;
+        worker->split_dwarf = nullptr;
         function_namer_reset(&worker->namer);
         split_unit_deinit(&split);
     } else {
@@ -271,8 +271,9 @@ static void assign_addresses_to_units(struct dwarf_job *job)
     size_t unassigned = addresses->count;
     Dwarf_Die root;
     uint8_t type;
-    for (Dwarf_CU *unit = NULL; unassigned && dwarf_get_units(job->first_handle.dwarf, unit, &unit,
-                                                              NULL, &type, &root, NULL) == 0;) {
+    for (Dwarf_CU *unit = nullptr;
+         unassigned && dwarf_get_units(job->first_handle.dwarf, unit, &unit, nullptr, &type, &root,
+                                       nullptr) == 0;) {
         if (type != DW_UT_compile && type != DW_UT_skeleton)
             continue;
         struct unit_task task = {.die_offset = dwarf_dieoffset(&root)};
@@ -302,7 +303,7 @@ static void open_shared_file(struct dwarf_job *job, const struct elf_file *debug
     if (link.overrun)
         return;
     AUTO_FREE char *identity = hex_encode(cursor_take(&link, cursor_remaining(&link)));
-    AUTO_FREE char *real_path = realpath(debug_file->path, NULL);
+    AUTO_FREE char *real_path = realpath(debug_file->path, nullptr);
     AUTO_FREE char *folder = path_folder(real_path ?: debug_file->path);
     AUTO_FREE char *path = path_join(folder, name);
     locate_module_files(job->resolution->plan, (struct wanted_build){identity, path, true},

@@ -82,7 +82,7 @@ static void read_listed_entries(struct cursor *in, struct line_table *table)
         vector_push(&table->folders, folder);
     vector_push(&table->files, {.name = ""});
     for (const char *name; *(name = cursor_string(in));) {
-        vector_push(&table->files, {name, cursor_varint(in), NULL});
+        vector_push(&table->files, {name, cursor_varint(in), nullptr});
         cursor_varint(in); /* the date */
         cursor_varint(in); /* the size */
     }
@@ -212,7 +212,7 @@ void line_table_deinit(struct line_table *table)
 char *line_table_path(const struct line_table *table, uint64_t file)
 {
     if (file >= table->files.count || !*table->files.items[file].name)
-        return NULL;
+        return nullptr;
     const struct line_file *entry = &table->files.items[file];
     const char *folder =
         entry->folder < table->folders.count ? table->folders.items[entry->folder] : "";
@@ -225,11 +225,11 @@ struct line_rows line_table_rows_from(const struct line_table *table, uint64_t a
 {
     size_t before = vector_count_up_to(&table->sequences, start, address);
     if (!before)
-        return (struct line_rows){0};
+        return (struct line_rows){};
     const struct line_sequence *sequence = &table->sequences.items[before - 1];
     struct line_rows rows = {table->rows.items + sequence->first_row, sequence->row_count};
     size_t passed = vector_count_up_to(&rows, address, address);
     if (!passed || passed == rows.count)
-        return (struct line_rows){0};
+        return (struct line_rows){};
     return (struct line_rows){rows.items + passed - 1, rows.count - passed};
 }

@@ -11,7 +11,7 @@
 struct line_file {
     const char *name;
     uint64_t folder;
-    const uint8_t *md5; /* 16 bytes, or NULL */
+    const uint8_t *md5; /* 16 bytes, or null */
 };
 
 struct line_row {
@@ -49,7 +49,7 @@ void line_table_decode_rows(struct line_table *table);
 void line_table_drop_rows(struct line_table *table);
 void line_table_deinit(struct line_table *table);
 
-/* NULL for a number that is no file. */
+/* null for a number that is no file. */
 char *line_table_path(const struct line_table *table, uint64_t file);
 /* The row that holds at the address, and those after it in its sequence; or none. */
 struct line_rows line_table_rows_from(const struct line_table *table, uint64_t address);

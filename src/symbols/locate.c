@@ -89,7 +89,7 @@ static PRINTF_LIKE(2) void try_path(struct hunt *hunt, const char *format, ...)
     if (is_done(hunt) || intern_string(&hunt->tried, path) < known)
         return;
 
-    struct elf_file *file = NULL;
+    struct elf_file *file = nullptr;
     struct error *error = elf_file_open(path, &file);
     if (error) {
         bool is_absent = error->number == ENOENT || error->number == ENOTDIR;
@@ -168,7 +168,7 @@ static void try_folder(struct hunt *hunt, struct search_folder *folder)
     try_build_id_tree(hunt, folder->path, "");
     if (is_done(hunt))
         return;
-    AUTO_VECTOR path_list found = {0};
+    AUTO_VECTOR path_list found = {};
     search_by_identity(hunt->plan, folder, hunt->wanted.identity, &found);
     if (!found.count && !folder->is_in_result)
         note(hunt, folder->path,
@@ -200,7 +200,7 @@ static void try_debuginfod(struct hunt *hunt, const char *kind)
     if (cached && stat(cached, &status) == 0 && status.st_size) {
         try_path(hunt, "%s", cached);
     } else if (hunt->plan->may_download) {
-        AUTO_FREE char *path = NULL;
+        AUTO_FREE char *path = nullptr;
         struct error *error = debuginfod_download(hunt->wanted.identity, kind, &path);
         if (error)
             note(hunt, "debuginfod:", error->message, false);
@@ -213,7 +213,7 @@ static void try_debuginfod(struct hunt *hunt, const char *kind)
 void locate_module_files(struct search_plan *plan, struct wanted_build wanted,
                          struct module_names *names, struct module_files *files)
 {
-    *files = (struct module_files){0};
+    *files = (struct module_files){};
     struct hunt hunt = {.plan = plan, .wanted = wanted, .names = names, .files = files};
     try_folders(&hunt, true);
     try_root(&hunt, "");

@@ -5,7 +5,7 @@
 #include "symbols/names.h"
 #include "symbols/search.h"
 
-/* Any of the three may be NULL, and they may be one file. */
+/* Any of the three may be null, and they may be one file. */
 struct module_files {
     struct elf_file *binary;  /* has the code */
     struct elf_file *symbols; /* has the full symbol table */

@@ -8,7 +8,7 @@ struct module_code *module_code_create(const char *key)
 {
     struct module_code *code = allocate(1, sizeof *code);
     code->key = string_copy(key);
-    module_code_add_file(code, "", NULL);
+    module_code_add_file(code, "", nullptr);
     return code;
 }
 
@@ -75,12 +75,12 @@ void module_code_add_pieces(struct module_code *code, struct code_piece *pieces,
 const struct code_piece *module_code_piece_at(const struct module_code *code, uint64_t address)
 {
     size_t before = vector_count_up_to(&code->pieces, start, address);
-    const struct code_piece *piece = before ? &code->pieces.items[before - 1] : NULL;
-    return piece && address - piece->start < piece->size ? piece : NULL;
+    const struct code_piece *piece = before ? &code->pieces.items[before - 1] : nullptr;
+    return piece && address - piece->start < piece->size ? piece : nullptr;
 }
 
 const struct code_row *code_piece_row_at(const struct code_piece *piece, uint64_t address)
 {
     size_t before = vector_count_up_to(&piece->rows, offset, address - piece->start);
-    return before ? &piece->rows.items[before - 1] : NULL;
+    return before ? &piece->rows.items[before - 1] : nullptr;
 }

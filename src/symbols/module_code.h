@@ -38,11 +38,11 @@ struct module_code {
 struct module_code *module_code_create(const char *key);
 void module_code_destroy(struct module_code *code);
 
-/* `checksum` may be NULL. */
+/* `checksum` may be null. */
 uint32_t module_code_add_file(struct module_code *code, const char *path, const char *checksum);
 /* Takes the pieces, in any order. Of two with one start, the better parts of each are kept. */
 void module_code_add_pieces(struct module_code *code, struct code_piece *pieces, size_t count);
 
-/* These give NULL where there is none. */
+/* These give null where there is none. */
 const struct code_piece *module_code_piece_at(const struct module_code *code, uint64_t address);
 const struct code_row *code_piece_row_at(const struct code_piece *piece, uint64_t address);

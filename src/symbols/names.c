@@ -3,7 +3,7 @@
 struct module_names *module_names_create(const char *key)
 {
     struct module_names *names = allocate(1, sizeof *names);
-    pthread_mutex_init(&names->lock, NULL);
+    pthread_mutex_init(&names->lock, nullptr);
     names->key = string_copy(key);
     intern_string(&names->strings, "");
     return names;
@@ -96,21 +96,21 @@ static void absorb_files(struct module_names *names, const struct module_names *
 
 void names_absorb(struct module_names *names, const struct module_names *other)
 {
-    AUTO_VECTOR u32_vector functions = {0};
-    AUTO_VECTOR u32_vector frames = {0};
+    AUTO_VECTOR u32_vector functions = {};
+    AUTO_VECTOR u32_vector frames = {};
     vector_reserve(&functions, other->functions.count);
     vector_reserve(&frames, other->frames.values.count);
     vector_for (each, &other->functions) {
-        struct function_description function = {names_string(other, each->key),
-                                                names_string(other, each->name),
-                                                names_string(other, each->full_name),
-                                                names_string(other, each->mangled_name),
-                                                names_string(other, each->other_names),
-                                                each->file ? names_string(other, each->file) : NULL,
-                                                each->line,
-                                                each->start,
-                                                each->start &&
-                                                    other->best_source >= names->best_source};
+        struct function_description function = {
+            names_string(other, each->key),
+            names_string(other, each->name),
+            names_string(other, each->full_name),
+            names_string(other, each->mangled_name),
+            names_string(other, each->other_names),
+            each->file ? names_string(other, each->file) : nullptr,
+            each->line,
+            each->start,
+            each->start && other->best_source >= names->best_source};
         vector_push(&functions, names_add_function(names, &function));
     }
     for (uint32_t i = 0; i < other->frames.values.count; i++) {

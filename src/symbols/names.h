@@ -73,7 +73,7 @@ struct function_description {
 struct module_names *module_names_create(const char *key);
 void module_names_destroy(struct module_names *names);
 
-/* NULL gives 0. */
+/* null gives 0. */
 uint32_t names_add_string(struct module_names *names, const char *text);
 uint32_t names_add_function(struct module_names *names,
                             const struct function_description *function);
@@ -93,10 +93,10 @@ static inline const struct named_frame *names_frame(const struct module_names *n
     return interned(&names->frames, id);
 }
 
-/* NULL if it has not been resolved. */
+/* null if it has not been resolved. */
 static inline const struct named_address *names_find(const struct module_names *names,
                                                      uint64_t address)
 {
     uint32_t index = map_get(&names->by_address, address);
-    return index == NONE ? NULL : &names->addresses.items[index];
+    return index == NONE ? nullptr : &names->addresses.items[index];
 }

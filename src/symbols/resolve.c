@@ -43,7 +43,7 @@ static void add_piece(struct resolution *resolution, struct symbol_index *index,
 static void add_spanning_branches(const struct elf_file *binary, struct address_range range,
                                   u64_vector *addresses)
 {
-    AUTO_VECTOR struct address_ranges spans = {0};
+    AUTO_VECTOR struct address_ranges spans = {};
     find_backward_branches(binary, range, &spans);
     size_t sampled = addresses->count;
     vector_for (span, &spans) {
@@ -59,7 +59,7 @@ static void find_pieces(struct resolution *resolution, struct symbol_index *inde
                         const u64_vector *addresses)
 {
     const struct module_files *files = index->files;
-    AUTO_VECTOR u64_vector inside = {0};
+    AUTO_VECTOR u64_vector inside = {};
     for (size_t next = 0; next < addresses->count;) {
         add_piece(resolution, index, addresses->items[next]);
         const struct resolved_piece *piece = &vector_last(&resolution->pieces);
@@ -119,7 +119,7 @@ static void keep_outcomes(struct resolution *resolution, uint64_t shift)
                           (struct named_address){resolution->addresses.items[i] - shift,
                                                  outcome->frame, outcome->source});
     }
-    AUTO_VECTOR VECTOR(struct code_piece) pieces = {0};
+    AUTO_VECTOR VECTOR(struct code_piece) pieces = {};
     vector_for (piece, &resolution->pieces)
         vector_push(&pieces, piece->code);
     module_code_add_pieces(resolution->code, pieces.items, pieces.count);
@@ -152,7 +152,7 @@ static void resolve_with_files(const struct resolve_request *request, struct res
     uint64_t shift;
     if (!files->owned.count || !find_offset_shift(request, files, &shift))
         return;
-    AUTO_VECTOR u64_vector addresses = {0};
+    AUTO_VECTOR u64_vector addresses = {};
     vector_for (address, &request->addresses)
         vector_push(&addresses, *address + shift);
 
@@ -181,7 +181,7 @@ void resolve_module(const struct resolve_request *request, struct search_plan *p
         .on_progress = report_progress,
         .progress_context = &share,
     };
-    struct module_files files = {0};
+    struct module_files files = {};
     names->notes.count = 0;
     if (*request->identity)
         locate_module_files(plan, (struct wanted_build){request->identity, request->path, false},

@@ -17,7 +17,7 @@ static const struct {
 
 void search_plan_add_folder(struct search_plan *plan, struct search_folder folder)
 {
-    AUTO_FREE char *path = realpath(folder.path, NULL);
+    AUTO_FREE char *path = realpath(folder.path, nullptr);
     if (!path || !is_folder(path))
         return;
     vector_for (known, &plan->folders)
@@ -53,14 +53,14 @@ struct error *search_plan_add(struct search_plan *plan, const char *option, unsi
 {
     struct search_folder folder = {.kinds = kinds};
     const char *list = is_folder(option) ? option : read_prefix(option, &folder);
-    CLEANUP(string_vector_deinit) string_vector paths = {0};
+    CLEANUP(string_vector_deinit) string_vector paths = {};
     if (is_folder(list))
         vector_push(&paths, string_copy(list));
     else
         paths = text_split(list, ":");
     if (!paths.count)
         return error_new("the search folder '%s' names no folder.", option);
-    struct error *error = NULL;
+    struct error *error = nullptr;
     vector_for (path, &paths) {
         /* The shell does not expand a tilde after "=" or ":". */
         const char *home = getenv("HOME");
@@ -102,9 +102,9 @@ static int by_name(const FTSENT **a, const FTSENT **b)
 
 static void list_files(struct search_plan *plan, struct search_folder *folder)
 {
-    char *roots[] = {(char *)folder->path, NULL};
+    char *roots[] = {(char *)folder->path, nullptr};
     FTS *walk = folder->is_listed
-                    ? NULL
+                    ? nullptr
                     : fts_open(roots, FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT, by_name);
     folder->is_listed = true;
     if (!walk)
@@ -112,7 +112,7 @@ static void list_files(struct search_plan *plan, struct search_folder *folder)
     for (FTSENT *entry; (entry = fts_read(walk));) {
         bool is_directory = entry->fts_info == FTS_D || entry->fts_info == FTS_DP;
         if (!is_directory)
-            vector_push(&folder->entries, {arena_string(&plan->strings, entry->fts_path), NULL});
+            vector_push(&folder->entries, {arena_string(&plan->strings, entry->fts_path), nullptr});
         else if ((entry->fts_level && !folder->is_recursive) || equal(entry->fts_name, ".git") ||
                  equal(entry->fts_path, "/proc") || equal(entry->fts_path, "/sys"))
             fts_set(walk, entry, FTS_SKIP);
@@ -122,7 +122,7 @@ static void list_files(struct search_plan *plan, struct search_folder *folder)
 
 static const char *identity_of(struct search_plan *plan, const char *path)
 {
-    CLEANUP(elf_file_destroy_at) struct elf_file *file = NULL;
+    CLEANUP(elf_file_destroy_at) struct elf_file *file = nullptr;
     if (failed(elf_file_open(path, &file)) || (file->header.e_type == ET_REL && !file->build_id))
         return "";
     return arena_string(&plan->strings, elf_file_identity(file));

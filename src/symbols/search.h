@@ -26,7 +26,7 @@ struct search_folder {
 
 struct folder_entry {
     const char *path;
-    const char *identity; /* NULL until read; empty if it is no ELF file */
+    const char *identity; /* null until read; empty if it is no ELF file */
 };
 
 struct search_plan {
@@ -41,8 +41,8 @@ struct search_plan {
  * the `kinds` given. A folder that does not exist is an error, and the others are added all the
  * same.
  */
-MUST_CHECK struct error *search_plan_add(struct search_plan *plan, const char *option,
-                                         unsigned kinds);
+[[nodiscard]] struct error *search_plan_add(struct search_plan *plan, const char *option,
+                                            unsigned kinds);
 /* Does nothing if there is no such folder. */
 void search_plan_add_folder(struct search_plan *plan, struct search_folder folder);
 void search_plan_deinit(struct search_plan *plan);

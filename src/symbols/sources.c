@@ -27,7 +27,7 @@ void stamp_sources(struct module_code *code)
     for (uint32_t i = 1; i < code->stamps.count; i++) {
         struct source_stamp *stamp = &code->stamps.items[i];
         const char *path = interned(&code->files, i);
-        CLEANUP(mapped_file_deinit) struct mapped_file file = {0};
+        CLEANUP(mapped_file_deinit) struct mapped_file file = {};
         if (*stamp->checksum || *path != '/' || failed(mapped_file_init(&file, path)))
             continue;
         AUTO_FREE char *checksum = checksum_of(file.bytes, false);
@@ -45,7 +45,7 @@ struct source_hunt {
 
 static bool matches_as_saved_elsewhere(struct bytes contents, const char *expected)
 {
-    AUTO_BUFFER struct buffer plain = {0};
+    AUTO_BUFFER struct buffer plain = {};
     size_t start = contents.size >= 3 && memcmp(contents.data, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
     for (size_t i = start; i < contents.size; i++)
         if (contents.data[i] != '\r')
@@ -73,10 +73,10 @@ static bool is_inside(const char *path, const char *folder)
     return starts_with(path, folder) && (path[strlen(folder)] == '/' || equal(folder, "/"));
 }
 
-/* `folder` is NULL for a path that only the result vouches for. */
+/* `folder` is null for a path that only the result vouches for. */
 static void consider(struct source_hunt *hunt, const char *path, const struct search_folder *folder)
 {
-    struct source_text found = {.path = realpath(path, NULL)};
+    struct source_text found = {.path = realpath(path, nullptr)};
     /* A link must not lead out of any folder: the user's may hold the result, with its links. */
     bool is_allowed = folder && found.path && is_inside(found.path, folder->path);
     if (hunt->best->state != SOURCE_MATCHES && found.path &&
@@ -106,7 +106,7 @@ static void search_folder(struct source_hunt *hunt, struct search_plan *plan,
                           struct search_folder *folder)
 {
     AUTO_FREE char *path = path_join("", hunt->built_from); /* now ".." can only be at its start */
-    AUTO_VECTOR path_list same_name = {0};
+    AUTO_VECTOR path_list same_name = {};
     if (folder->is_recursive)
         search_by_name(plan, folder, path_name(path), &same_name);
     for (const char *end = path; end; end = strchr(end, '/')) {
@@ -124,7 +124,7 @@ static void search_folder(struct source_hunt *hunt, struct search_plan *plan,
 void source_text_init(struct source_text *source, struct search_plan *plan,
                       const struct module_code *code, uint32_t file)
 {
-    *source = (struct source_text){0};
+    *source = (struct source_text){};
     struct source_hunt hunt = {code, &code->stamps.items[file], interned(&code->files, file),
                                source};
     if (!file)
@@ -133,12 +133,12 @@ void source_text_init(struct source_text *source, struct search_plan *plan,
         vector_for (folder, &plan->folders)
             if ((folder->kinds & SEARCH_SOURCES) && folder->has_priority == with_priority)
                 search_folder(&hunt, plan, folder);
-    consider(&hunt, hunt.built_from, NULL);
+    consider(&hunt, hunt.built_from, nullptr);
 }
 
 void source_text_deinit(struct source_text *source)
 {
     free(source->path);
     mapped_file_deinit(&source->file);
-    *source = (struct source_text){0};
+    *source = (struct source_text){};
 }

@@ -20,7 +20,7 @@ enum source_state {
 
 struct source_text {
     enum source_state state;
-    char *path; /* NULL if not found */
+    char *path; /* null if not found */
     /* Empty for a changed file outside the folders that the user named: it may not be shown. */
     struct mapped_file file;
 };

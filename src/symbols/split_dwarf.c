@@ -12,13 +12,13 @@
 /* The places of a file that the build left beside the binary, or that has since been moved. */
 static string_vector places_for(const struct split_dwarf *split, const char *name)
 {
-    string_vector places = {0};
+    string_vector places = {};
     AUTO_FREE char *debug_folder = path_folder(split->skeletons->file->path);
     AUTO_FREE char *module_folder = path_folder(split->module_path);
     vector_push(&places, path_join(debug_folder, name));
     vector_push(&places, path_join(debug_folder, path_name(name)));
     vector_push(&places, path_join(module_folder, path_name(name)));
-    AUTO_VECTOR path_list found = {0};
+    AUTO_VECTOR path_list found = {};
     vector_for (folder, &split->plan->folders) {
         vector_push(&places, path_join(folder->path, name));
         search_by_name(split->plan, folder, path_name(name), &found);
@@ -67,7 +67,7 @@ const char *split_unit_name(Dwarf_Die *unit)
 static uint64_t unit_id(Dwarf_Die *unit)
 {
     uint64_t id = 0;
-    dwarf_cu_info(unit->cu, NULL, NULL, NULL, NULL, &id, NULL, NULL);
+    dwarf_cu_info(unit->cu, nullptr, nullptr, nullptr, nullptr, &id, nullptr, nullptr);
     return id;
 }
 
@@ -126,9 +126,9 @@ static bool open_unit(struct split_unit *unit, const struct split_dwarf *split, 
     borrow_table(unit, split, DEBUG_RANGES, dwarf_attr(skeleton, DW_AT_GNU_ranges_base, &storage));
     dwarf_lowpc(skeleton, &unit->base_address);
     dwarf_handle_init(&unit->handle, &unit->sections);
-    for (Dwarf_CU *each = NULL;
-         unit->handle.dwarf &&
-         dwarf_get_units(unit->handle.dwarf, each, &each, NULL, NULL, &unit->root, NULL) == 0;)
+    for (Dwarf_CU *each = nullptr;
+         unit->handle.dwarf && dwarf_get_units(unit->handle.dwarf, each, &each, nullptr, nullptr,
+                                               &unit->root, nullptr) == 0;)
         if (unit->root.cu && unit_id(&unit->root) == unit_id(skeleton))
             return true;
     split_unit_deinit(unit);
@@ -171,5 +171,5 @@ void split_unit_deinit(struct split_unit *unit)
     dwarf_handle_deinit(&unit->handle);
     debug_sections_deinit(&unit->sections);
     elf_file_destroy(unit->file);
-    *unit = (struct split_unit){0};
+    *unit = (struct split_unit){};
 }

@@ -9,12 +9,12 @@ struct split_dwarf {
     struct search_plan *plan;
     const struct debug_sections *skeletons;
     const char *module_path;
-    struct elf_file *package; /* or NULL */
+    struct elf_file *package; /* or null */
     struct debug_sections package_sections;
 };
 
 struct split_unit {
-    struct elf_file *file; /* NULL for a unit in the package */
+    struct elf_file *file; /* null for a unit in the package */
     struct debug_sections sections;
     struct dwarf_handle handle;
     Dwarf_Die root;
@@ -26,7 +26,7 @@ void split_dwarf_init(struct split_dwarf *split, struct search_plan *plan,
                       const struct debug_sections *skeletons, const char *module_path);
 void split_dwarf_deinit(struct split_dwarf *split);
 
-/* The name of the unit's .dwo file; NULL if the unit is whole. */
+/* The name of the unit's .dwo file; null if the unit is whole. */
 const char *split_unit_name(Dwarf_Die *unit);
 
 /* Returns false if no file has a unit with the skeleton's id. */

@@ -15,13 +15,13 @@
 static struct elf_file *open_mini_debug_info(const struct elf_file *binary)
 {
     struct bytes packed = elf_section_bytes(binary, elf_file_section(binary, ".gnu_debugdata"));
-    struct elf_file *file = NULL;
+    struct elf_file *file = nullptr;
     lzma_ret outcome = LZMA_BUF_ERROR;
     for (size_t space = 16 * packed.size;
          outcome == LZMA_BUF_ERROR && space && space <= LARGEST_MINI_DEBUG_INFO; space *= 4) {
         AUTO_FREE uint8_t *image = allocate(space, 1);
         size_t used = 0, size = 0;
-        outcome = lzma_stream_buffer_decode(&(uint64_t){LARGEST_MINI_DEBUG_INFO}, 0, NULL,
+        outcome = lzma_stream_buffer_decode(&(uint64_t){LARGEST_MINI_DEBUG_INFO}, 0, nullptr,
                                             packed.data, &used, packed.size, image, &size, space);
         if (outcome == LZMA_OK)
             error_destroy(elf_file_from_image(binary->path, (struct bytes){image, size}, &file));
@@ -35,7 +35,7 @@ void symbol_index_init(struct symbol_index *index, const struct module_files *fi
     if (files->binary && !files->symbols)
         index->mini_debug_info = open_mini_debug_info(files->binary);
     const struct elf_file *sources[] = {files->binary,
-                                        files->symbols == files->binary ? NULL : files->symbols,
+                                        files->symbols == files->binary ? nullptr : files->symbols,
                                         index->mini_debug_info};
     for (size_t i = 0; i < COUNT_OF(sources); i++)
         if (sources[i])
@@ -93,7 +93,7 @@ static struct symbol_group stub_leading_to(const struct symbol_index *index, uin
     vector_for (symbol, &index->table.sized)
         if (stub_target(index->files->binary, symbol->address) == start)
             return symbols_before(&index->table.sized, symbol->address);
-    return (struct symbol_group){0};
+    return (struct symbol_group){};
 }
 
 struct function_extent symbol_index_extent(struct symbol_index *index, uint64_t address)
@@ -140,8 +140,8 @@ struct function_extent symbol_index_extent(struct symbol_index *index, uint64_t 
 
 char *other_names_of(struct symbol_group symbols, const char *full_name, bool is_fortran)
 {
-    struct buffer list = {0};
-    CLEANUP(intern_table_deinit) struct intern_table seen = {0};
+    struct buffer list = {};
+    CLEANUP(intern_table_deinit) struct intern_table seen = {};
     for (size_t i = 0; symbols.count > 1 && i < symbols.count; i++) {
         const char *symbol = symbols.items[i].name;
         /* A library's internal spellings and old versions of one function are not news. */
@@ -161,8 +161,8 @@ char *other_names_of(struct symbol_group symbols, const char *full_name, bool is
 
 static uint32_t add_plt_entry(const struct function_extent *extent, struct module_names *names)
 {
-    CLEANUP(readable_name_deinit)
-    struct readable_name target = demangle(extent->plt_target ?: "[lazy binding]", false);
+    CLEANUP(readable_name_deinit) struct readable_name target =
+        demangle(extent->plt_target ?: "[lazy binding]", false);
     AUTO_FREE char *name = string_format("%s@plt", target.name);
     AUTO_FREE char *full_name = string_format("%s@plt", target.full_name);
     return names_add_function(names, &(struct function_description){.key = full_name,

@@ -72,7 +72,7 @@ static void move_data(struct path *path, const struct a64_instruction *instructi
     else if (instruction->kind == A64_ADD_TWO && value_plus(second, 0).base == CONSTANT)
         *result = value_plus(base, (int32_t)second.offset * instruction->immediate);
     else
-        *result = (struct value){0};
+        *result = (struct value){};
 }
 
 static void forget_at_call(struct path *path)
@@ -200,10 +200,8 @@ bool code_draft_rule(const struct elf_file *file, uint64_t address, bool is_retu
     return true;
 }
 
-static bool draft_from_start(struct path_search *search, struct path *path,
-                             struct rule_draft *draft)
+static bool draft_from_start(struct path_search *, struct path *path, struct rule_draft *draft)
 {
-    (void)search;
     return draft_from_saves(draft, path, A64_LR, 0, A64_FP, path->registers[A64_FP]) ||
            draft_from_saves(draft, path, A64_LR, 0, A64_SP, path->registers[A64_SP]);
 }
@@ -222,7 +220,7 @@ bool code_draft_rule_from_start(const struct elf_file *file, uint64_t address,
 
 void code_draft_frame_pointer_rule(struct rule_draft *draft)
 {
-    struct path path = {0};
+    struct path path = {};
     struct value record = at_start(A64_FP), link = path_load(&path, value_plus(record, WORD));
     draft_frame(draft, value_plus(record, 2 * WORD + SP_IS_LOWER_BOUND), link);
     draft_register(draft, A64_FP, path_load(&path, record));

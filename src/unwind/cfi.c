@@ -51,7 +51,7 @@ static bool add_move(struct rule_draft *draft, uint8_t target, const Dwarf_Op *o
     }
 
     /* Nearly every rule is a register plus a constant. libdw puts the CFA before an expression. */
-    const struct unwind_operation *last = &operations[count - 1], *base = NULL;
+    const struct unwind_operation *last = &operations[count - 1], *base = nullptr;
     if (count <= 2 && last->code == DW_OP_bregx)
         base = last;
     else if (count == 2 && ops[0].atom == DW_OP_call_frame_cfa && last->code == DW_OP_plus_uconst)
@@ -62,7 +62,7 @@ static bool add_move(struct rule_draft *draft, uint8_t target, const Dwarf_Op *o
     } else {
         move.is_expression = true;
         move.offset = (int32_t)draft->operation_count;
-        operations[count] = (struct unwind_operation){0};
+        operations[count] = (struct unwind_operation){};
         draft->operation_count += (uint32_t)count + 1;
     }
     bool changes_nothing = target == REGISTER_SP && move.base == REGISTER_CFA && !move.offset &&
@@ -102,7 +102,7 @@ static enum rule_kind translate(Dwarf_Frame *frame, struct rule_draft *draft)
 
 bool cfi_draft_rule(Dwarf_CFI *table, uint64_t address, struct rule_draft *draft)
 {
-    AUTO_FREE Dwarf_Frame *frame = NULL;
+    AUTO_FREE Dwarf_Frame *frame = nullptr;
     if (!table || dwarf_cfi_addrframe(table, address, &frame) != 0)
         return false;
     draft->move_count = draft->operation_count = 0;

@@ -5,7 +5,7 @@
 struct value value_plus(struct value value, int64_t amount)
 {
     if (!value.known || value.loaded)
-        return (struct value){0};
+        return (struct value){};
     value.offset = (int64_t)((uint64_t)value.offset + (uint64_t)amount);
     return value;
 }
@@ -103,7 +103,7 @@ static struct value saved(const struct path *path, uint8_t number, struct value 
             !content.loaded && !content.offset)
             return (struct value){true, true, first_sp.base, first_sp.offset + place.offset};
     }
-    return (struct value){0};
+    return (struct value){};
 }
 
 bool draft_from_saves(struct rule_draft *draft, const struct path *path, uint8_t link,

@@ -153,5 +153,5 @@ void rule_source_deinit(struct rule_source *source)
     }
     vector_deinit(&source->supplied_files);
     free(source->supplied);
-    *source = (struct rule_source){0};
+    *source = (struct rule_source){};
 }

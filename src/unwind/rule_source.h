@@ -6,8 +6,8 @@
 
 /* Zero it, and set the first two. */
 struct rule_source {
-    const struct elf_file *file; /* NULL for code with no file */
-    struct table_supply *supply; /* or NULL */
+    const struct elf_file *file; /* null for code with no file */
+    struct table_supply *supply; /* or null */
     struct frame_tables own, *supplied;
     elf_file_list supplied_files;
     /* Of the code without tables that has been met. */

@@ -23,8 +23,8 @@ static void pad(struct buffer *out)
 static void write_elf(struct buffer *out, const struct elf_file *origin,
                       const struct table_section *sections, size_t count)
 {
-    AUTO_BUFFER struct buffer names = {0};
-    AUTO_VECTOR VECTOR(Elf64_Shdr) headers = {0};
+    AUTO_BUFFER struct buffer names = {};
+    AUTO_VECTOR VECTOR(Elf64_Shdr) headers = {};
     vector_extend(out, sizeof(Elf64_Ehdr));
     vector_extend(&headers, 1);
     buffer_string(&names, "");
@@ -83,7 +83,7 @@ static bool add_table(struct table_pack *pack, const struct elf_file *file,
         buffer_text(out, MAGIC);
         vector_extend(out, sizeof(uint64_t));
     }
-    AUTO_BUFFER struct buffer image = {0};
+    AUTO_BUFFER struct buffer image = {};
     write_elf(&image, file, sections, count);
     add_block(out, file->build_id, strlen(file->build_id));
     add_block(out, image.items, image.count);
@@ -116,7 +116,7 @@ static void add_file(struct table_pack *pack, const struct elf_file *file)
 
 static void add_all(struct table_pack *pack, const char *path)
 {
-    CLEANUP(elf_file_destroy_at) struct elf_file *file = NULL;
+    CLEANUP(elf_file_destroy_at) struct elf_file *file = nullptr;
     if (!failed(elf_file_open(path, &file)))
         add_file(pack, file);
     CLEANUP(string_vector_deinit) string_vector names = folder_list(path);
@@ -134,7 +134,7 @@ struct error *table_pack_add(struct table_pack *pack, const char *path)
     if (access(path, R_OK) != 0)
         return error_from_errno("cannot read %s", path);
     add_all(pack, path);
-    return NULL;
+    return nullptr;
 }
 
 void table_pack_deinit(struct table_pack *pack)

@@ -18,7 +18,7 @@ struct table_pack {
 
 /* Takes a binary, a debug file, or a folder with all in it. Files of other kinds are passed over.
  */
-MUST_CHECK struct error *table_pack_add(struct table_pack *pack, const char *path);
+[[nodiscard]] struct error *table_pack_add(struct table_pack *pack, const char *path);
 void table_pack_deinit(struct table_pack *pack);
 
 bool is_table_pack(struct bytes contents);

@@ -9,14 +9,14 @@ struct error *table_supply_init(struct table_supply *supply, const char *path,
 {
     *supply = (struct table_supply){.path = path, .notify = notify};
     if (!path)
-        return NULL;
+        return nullptr;
     struct error *error = mapped_file_init(&supply->pack, path);
     if (!error && !is_table_pack(supply->pack.bytes))
         error = error_new("%s is not a file of unwind tables.", path);
     if (error)
         return error_advise(error, "Make one from the unstripped binaries: " HOW_TO_MAKE);
     return table_pack_is_whole(supply->pack.bytes)
-               ? NULL
+               ? nullptr
                : error_new("%s is cut short or damaged.\nCopy it to this machine again.", path);
 }
 
@@ -28,7 +28,7 @@ void table_supply_deinit(struct table_supply *supply)
 struct error *table_supply_check(const char *path)
 {
     CLEANUP(table_supply_deinit) struct table_supply supply;
-    return table_supply_init(&supply, path, NULL);
+    return table_supply_init(&supply, path, nullptr);
 }
 
 static char *remedy(const struct table_supply *supply, const struct elf_file *file)

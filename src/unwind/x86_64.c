@@ -50,7 +50,7 @@ static struct value pop(struct path *path)
 static struct value memory_place(const struct path *path, const struct x86_instruction *instruction)
 {
     if (instruction->rm == X86_NO_BASE)
-        return (struct value){0};
+        return (struct value){};
     return value_plus(path->registers[instruction->rm], instruction->displacement);
 }
 
@@ -82,7 +82,7 @@ static void move_data(struct path *path, const struct x86_instruction *instructi
         registers[instruction->opcode_register] = pop(path);
     } else if (opcode == 0x68 || opcode == 0x6a || opcode == 0x9c ||
                (opcode == 0xff && variant == 6)) {
-        push(path, (struct value){0});
+        push(path, (struct value){});
     } else if (opcode == 0x8f || opcode == 0x9d) {
         pop(path);
     } else if (opcode == 0xc9) {
@@ -155,10 +155,8 @@ static enum progress execute(struct path_search *search, struct path *path)
     return GOES_ON;
 }
 
-static bool draft_from_return(struct path_search *search, struct path *path,
-                              struct rule_draft *draft)
+static bool draft_from_return(struct path_search *, struct path *path, struct rule_draft *draft)
 {
-    (void)search;
     struct value return_address = pop(path);
     if (!draft_frame(draft, path->registers[RSP], return_address))
         return false;
@@ -198,10 +196,8 @@ bool code_draft_rule(const struct elf_file *file, uint64_t address, bool is_retu
 }
 
 /* A function's body keeps the stack aligned, so a start that is really inside one fails here. */
-static bool draft_from_start(struct path_search *search, struct path *path,
-                             struct rule_draft *draft)
+static bool draft_from_start(struct path_search *, struct path *path, struct rule_draft *draft)
 {
-    (void)search;
     struct value sp = path->registers[RSP];
     return sp.offset % (2 * WORD) == -WORD &&
            draft_from_saves(draft, path, REGISTER_PC, WORD, REGISTER_SP, sp);
@@ -227,7 +223,7 @@ static bool may_start_function(const struct x86_instruction *instruction)
 /* Decoding from any byte soon falls into step. Returns 0 if there is none. */
 static uint64_t likely_start(const struct elf_file *file, uint64_t address)
 {
-    CLEANUP(map_deinit) struct map branch_targets = {0};
+    CLEANUP(map_deinit) struct map branch_targets = {};
     uint64_t start = 0;
     bool may_have_ended = true;
     struct x86_instruction each;
@@ -291,7 +287,7 @@ void code_draft_frame_pointer_rule(struct rule_draft *draft)
 {
     struct path path = {.registers[RSP] = {.known = true, .base = REGISTER_RBP}};
     path.registers[RBP] = pop(&path);
-    draft_from_return(NULL, &path, draft);
+    draft_from_return(nullptr, &path, draft);
     draft->kind = RULE_FRAME_POINTER;
 }
 

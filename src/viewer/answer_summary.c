@@ -75,7 +75,7 @@ static bool has_values(const struct view *view, const struct group_key *key)
         return has_marked_tasks(view->profile);
     bool is_known = !key->is_of_thread;
     for (uint32_t i = 0; !is_known && i < view->profile->threads.count; i++)
-        is_known = key_value(key, (struct subject){view, NULL, i}).kind > VALUE_UNKNOWN;
+        is_known = key_value(key, (struct subject){view, nullptr, i}).kind > VALUE_UNKNOWN;
     return is_known;
 }
 
@@ -90,9 +90,9 @@ static json_t *json_from_keys(const struct view *view)
     return keys;
 }
 
-struct error *answer_summary(struct survey *survey, const json_t *question, json_t **answer)
+struct error *answer_summary(struct survey *survey, [[maybe_unused]] const json_t *question,
+                             json_t **answer)
 {
-    (void)question;
     const struct view *view = survey->views;
     const struct profile *profile = view->profile;
     CLEANUP(summary_deinit) struct summary summary;
@@ -102,11 +102,11 @@ struct error *answer_summary(struct survey *survey, const json_t *question, json
                   "analysis", profile->facts.analysis, "command", profile->facts.command, "elapsed",
                   json_seconds(profile->run.progress.time), "cpus",
                   (json_int_t)profile->facts.cpu_count, "metrics", json_from_metrics(&summary),
-                  "hotspots", json_from_table(&summary.hotspots, NULL), "shortfalls",
+                  "hotspots", json_from_table(&summary.hotspots, nullptr), "shortfalls",
                   json_from_shortfalls(&summary.verdict), "reports", json_from_reports(profile),
                   "keys", json_from_keys(view));
     json_object_update_new(
         *answer, json_pack("{so ss? so}", "findings", json_from_findings(&summary.findings),
                            "measure", profile->measure, "events", json_from_events(profile)));
-    return NULL;
+    return nullptr;
 }

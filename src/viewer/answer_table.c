@@ -70,7 +70,7 @@ static json_t *json_from_cell(const struct table *table, struct value value,
         return json_string("[Unknown]");
     const char *others = value.kind == VALUE_TEXT && column->field == KEY_FUNCTION
                              ? strstr(value.text, " (also ")
-                             : NULL;
+                             : nullptr;
     return others ? json_stringn(value.text, (size_t)(others - value.text))
                   : json_from_value(value);
 }
@@ -93,7 +93,7 @@ static json_t *json_from_column(const struct table *table, const struct column *
     bool is_of_key = !failed(key_find(column->title, &key));
     return json_pack("{ss ss ss* sb sb sb}", "title", column->title, "kind",
                      is_amount ? "amount" : value_kind_name(kind), "key",
-                     is_of_key && !key->is_of_wait ? key->name : NULL, "namesRow",
+                     is_of_key && !key->is_of_wait ? key->name : nullptr, "namesRow",
                      column->flags & COLUMN_KEY, "hasBar", column->flags & COLUMN_BAR, "isProse",
                      column->flags & COLUMN_PROSE);
 }
@@ -137,7 +137,7 @@ json_t *json_from_table(struct table *table, const json_t *question)
 static struct error *build(struct table *table, const char *name, struct survey *survey,
                            const struct report_request *request)
 {
-    const struct report_type *type = NULL;
+    const struct report_type *type = nullptr;
     for (size_t i = 0; i < report_type_count; i++)
         type = equal(name, report_types[i].name) ? &report_types[i] : type;
     for (size_t i = 0; i < request->keys.count; i++)
@@ -161,11 +161,11 @@ struct error *answer_table(struct survey *survey, const json_t *question, json_t
 {
     const json_t *function = json_object_get(question, "function");
     const char *module = field_text(function, "module", "");
-    CLEANUP(search_plan_deinit) struct search_plan no_folders = {0};
+    CLEANUP(search_plan_deinit) struct search_plan no_folders = {};
     struct report_request request = {
         .views = survey->views,
         .view_count = survey->view_count,
-        .source_object = {field_text(function, "label", ""), *module ? module : NULL},
+        .source_object = {field_text(function, "label", ""), *module ? module : nullptr},
         .search_plan = survey->search_plan ?: &no_folders,
         .arrangement.keeps_details = true,
     };
@@ -178,8 +178,8 @@ struct error *answer_table(struct survey *survey, const json_t *question, json_t
         views->grid = survey_grid(survey);
         request.views = views;
     }
-    CLEANUP(table_deinit)
-    struct table table = {.view = request.views, .is_for_reading = true, .keeps_times = true};
+    CLEANUP(table_deinit) struct table table = {
+        .view = request.views, .is_for_reading = true, .keeps_times = true};
     TRY(build(&table, field_text(question, "report", ""), survey, &request));
     CLEANUP(arrangement_deinit) struct arrangement arrangement = request.arrangement;
     /* The page keeps its order when it goes to a grouping that lacks the column. */
@@ -189,5 +189,5 @@ struct error *answer_table(struct survey *survey, const json_t *question, json_t
                         {string_copy(column->title), field_flag(question, "descending")});
     TRY(table_arrange(&table, &arrangement));
     *answer = json_from_table(&table, question);
-    return NULL;
+    return nullptr;
 }

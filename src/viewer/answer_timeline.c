@@ -25,7 +25,7 @@ static lane_list list_lanes(const struct lane_grid *grid, const struct classes *
                             const struct group_key *key, bool is_by_time)
 {
     const struct view *view = grid->view;
-    lane_list lanes = {0};
+    lane_list lanes = {};
     struct lane *all = vector_extend(&lanes, classes->first_member.count);
     bool lists_idle = shows_waits(view) && !filters_frames(view->options);
     for (size_t i = 0; i < view->profile->threads.count; i++) {
@@ -38,7 +38,7 @@ static lane_list list_lanes(const struct lane_grid *grid, const struct classes *
     size_t kept = 0;
     for (uint32_t i = 0; i < lanes.count; i++) {
         uint32_t thread = classes->first_member.items[i];
-        struct value value = key_value(key, (struct subject){view, NULL, thread});
+        struct value value = key_value(key, (struct subject){view, nullptr, thread});
         uint64_t order = is_by_time                  ? ~all[i].time
                          : value.kind == VALUE_COUNT ? (uint64_t)value.number
                                                      : UINT64_MAX;
@@ -121,14 +121,14 @@ static void add_lanes(json_t *answer, const struct lane_grid *grid, struct time_
                       const struct group_key *key, const json_t *question)
 {
     const struct view *view = grid->view;
-    CLEANUP(classes_deinit)
-    struct classes classes = classify(view, &(struct key_list){{key}, 1}, true);
+    CLEANUP(classes_deinit) struct classes classes =
+        classify(view, &(struct key_list){{key}, 1}, true);
     AUTO_VECTOR lane_list lanes = list_lanes(grid, &classes, key, field_flag(question, "byTime"));
     uint32_t first = (uint32_t)field_number(question, "firstLane", 0, (double)lanes.count);
     uint32_t most = (uint32_t)field_number(question, "mostLanes", MOST_LANES, MOST_LANES);
-    CLEANUP(picture_deinit)
-    struct picture picture = {view, bins, first, MIN(most, (uint32_t)lanes.count - first),
-                              .place_of_thread = allocate_indexes(view->profile->threads.count)};
+    CLEANUP(picture_deinit) struct picture picture = {
+        view, bins, first, MIN(most, (uint32_t)lanes.count - first),
+        .place_of_thread = allocate_indexes(view->profile->threads.count)};
     AUTO_FREE uint32_t *place_of_class = allocate_indexes(classes.first_member.count);
     for (uint32_t i = 0; i < lanes.count; i++)
         place_of_class[lanes.items[i].class] = i;
@@ -143,7 +143,7 @@ static void add_lanes(json_t *answer, const struct lane_grid *grid, struct time_
     json_t *list = json_array();
     for (size_t i = 0; i < picture.lane_count; i++) {
         const struct lane *lane = &lanes.items[first + i];
-        struct value name = key_value(key, (struct subject){view, NULL, lane->first_thread});
+        struct value name = key_value(key, (struct subject){view, nullptr, lane->first_thread});
         json_array_append_new(list, json_pack("{so so so sO}", "name", json_from_value(name),
                                               "time", json_seconds(lane->time), "levels",
                                               json_from_levels(&picture, i, full_load), "tasks",
@@ -173,8 +173,8 @@ static json_t *json_from_loads(const struct lane_grid *grid, struct time_bins bi
 
 struct error *answer_timeline(struct survey *survey, const json_t *question, json_t **answer)
 {
-    const char *name = field_text(question, "key", NULL);
-    const struct group_key *key = NULL;
+    const char *name = field_text(question, "key", nullptr);
+    const struct group_key *key = nullptr;
     if (name)
         TRY(key_find(name, &key));
     if (key && !key->is_of_thread)
@@ -193,5 +193,5 @@ struct error *answer_timeline(struct survey *survey, const json_t *question, jso
                         json_from_loads(grid, bins), "marks", marks);
     if (key)
         add_lanes(*answer, grid, bins, key, question);
-    return NULL;
+    return nullptr;
 }

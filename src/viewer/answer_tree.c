@@ -10,14 +10,15 @@
 static struct error *find_function(const struct view *view, const json_t *question, uint32_t *id)
 {
     const json_t *wanted = json_object_get(question, "function");
-    const char *label = field_text(wanted, "label", NULL);
+    const char *label = field_text(wanted, "label", nullptr);
     const char *module = field_text(wanted, "module", "");
     *id = NONE;
     for (uint32_t i = 0; label && *id == NONE && i < view->functions.count; i++)
         if (equal(view->functions.items[i].label, label) &&
             (!*module || equal(function_value(view, i, KEY_MODULE).text, module)))
             *id = i;
-    return label && *id == NONE ? error_new("there is no function %s in this view.", label) : NULL;
+    return label && *id == NONE ? error_new("there is no function %s in this view.", label)
+                                : nullptr;
 }
 
 static json_t *json_from_function(const struct survey *survey, uint32_t id)
@@ -34,7 +35,7 @@ static json_t *json_from_function(const struct survey *survey, uint32_t id)
 static json_t *json_from_branches(const struct survey *survey, const struct branches *branches)
 {
     json_t *functions = json_array(), *list = json_array();
-    CLEANUP(map_deinit) struct map places = {0};
+    CLEANUP(map_deinit) struct map places = {};
     vector_for (branch, branches) {
         uint32_t *place = map_slot(&places, branch->function);
         if (*place == NONE && branch->function != NONE) {
@@ -75,7 +76,7 @@ struct error *answer_tree(struct survey *survey, const json_t *question, json_t 
     else
         request.function = NONE;
     size_t function_count = survey_function_count(survey);
-    AUTO_VECTOR u32_vector path = {0};
+    AUTO_VECTOR u32_vector path = {};
     json_for(id, json_object_get(question, "path"))
     {
         if ((uint64_t)json_integer_value(id) >= function_count)
@@ -89,7 +90,7 @@ struct error *answer_tree(struct survey *survey, const json_t *question, json_t 
     vector_for (id, &path)
         json_array_append_new(steps, json_from_function(survey, *id));
     json_object_set_new(*answer = json_from_branches(survey, &branches), "path", steps);
-    return NULL;
+    return nullptr;
 }
 
 struct error *answer_function(struct survey *survey, const json_t *question, json_t **answer)
@@ -109,7 +110,7 @@ struct error *answer_function(struct survey *survey, const json_t *question, jso
                         function->line, "self", json_seconds(times.self), "low",
                         json_seconds(range.low), "high", json_seconds(range.high), "time",
                         json_seconds(times.total), "total", json_seconds(view->total_time));
-    return NULL;
+    return nullptr;
 }
 
 struct error *answer_matches(struct survey *survey, const json_t *question, json_t **answer)
@@ -125,5 +126,5 @@ struct error *answer_matches(struct survey *survey, const json_t *question, json
     *answer = json_pack("{so so}", "time",
                         json_seconds(time_under(&survey_indexes(survey)[last], is_marked)), "total",
                         json_seconds(survey->views[last].total_time));
-    return NULL;
+    return nullptr;
 }

@@ -26,9 +26,9 @@ static void estimate(struct concurrency *concurrency, const struct lane_grid *gr
     }
 }
 
-struct error *answer_utilisation(struct survey *survey, const json_t *question, json_t **answer)
+struct error *answer_utilisation(struct survey *survey, [[maybe_unused]] const json_t *question,
+                                 json_t **answer)
 {
-    (void)question;
     CLEANUP(concurrency_deinit) struct concurrency concurrency;
     if (survey->views->profile->sample_nodes.count <= MOST_SAMPLES_LAID_OUT)
         concurrency_init(&concurrency, survey->views);
@@ -42,5 +42,5 @@ struct error *answer_utilisation(struct survey *survey, const json_t *question, 
             levels, json_pack("[os]", json_seconds(level < times->count ? times->items[level] : 0),
                               utilization_name(utilization_of(&concurrency, level))));
     *answer = json_pack("{so so}", "levels", levels, "step", json_seconds(concurrency.bin_width));
-    return NULL;
+    return nullptr;
 }

@@ -17,7 +17,7 @@ json_t *answer_question(struct survey *survey, const json_t *question)
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
         if (!equal(ask, kinds[i].ask))
             continue;
-        json_t *answer = NULL;
+        json_t *answer = nullptr;
         struct error *error = kinds[i].answer(survey, question, &answer);
         if (!error && !answer)
             error = error_new("the result has a name or a figure that cannot be shown.");

@@ -19,7 +19,7 @@ struct error *answer_utilisation(struct survey *survey, const json_t *question, 
 /* Each function that is on any stack, by most total time. */
 struct error *build_function_list(struct table *table, struct survey *survey);
 
-/* An arranged table, searched and cut as the question says; that may be NULL. */
+/* An arranged table, searched and cut as the question says; that may be null. */
 json_t *json_from_table(struct table *table, const json_t *question);
 /* Of CPU time, or of the event that stands in for it. */
 json_t *json_from_amount(const struct view *view, uint64_t amount);

@@ -46,5 +46,5 @@ struct error *build_function_list(struct table *table, struct survey *survey)
     table_add_column(table, "Start Address", KEY_START_ADDRESS, COLUMN_DETAIL);
     if (table->view->options->loop_mode != LOOPS_HIDDEN)
         add_loop_columns(table, FIELD_LOOP);
-    return NULL;
+    return nullptr;
 }

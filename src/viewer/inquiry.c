@@ -19,7 +19,7 @@ static struct error *read_scope(const json_t *scope, struct view_options *option
         TRY(key_find(field_text(each, "key", ""), &filter.key));
         vector_push(&options->filters, filter);
     }
-    return NULL;
+    return nullptr;
 }
 
 static bool can_serve(const struct kept_views *kept, const struct view_options *options,
@@ -74,13 +74,13 @@ static struct error *kept_views_init(struct kept_views *kept, const struct inqui
         const struct profile *profile = inquiry->profiles[i];
         if (*event_name) {
             AUTO_VECTOR struct profile_events events = profile_events(profile);
-            const struct profile_event *event = NULL;
+            const struct profile_event *event = nullptr;
             TRY(profile_event_find(&events, event_name, &event));
             kept->measured[i] = profile_of_event(profile, event);
         }
         view_init(&kept->views[i], *event_name ? &kept->measured[i] : profile, &kept->options);
     }
-    return NULL;
+    return nullptr;
 }
 
 static void change_filters(struct kept_views *kept, struct view_options options, bool keeps_times)
@@ -124,7 +124,7 @@ json_t *inquiry_answer(struct inquiry *inquiry, const json_t *question)
         kept_views_destroy(kept);
         error = kept_views_init(kept = allocate(1, sizeof *kept), inquiry, options, event);
     }
-    inquiry->kept[0] = error ? NULL : kept;
+    inquiry->kept[0] = error ? nullptr : kept;
     if (error) {
         kept_views_destroy(kept);
         return json_from_error(error);

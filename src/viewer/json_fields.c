@@ -4,7 +4,7 @@
 
 json_t *json_printable(const char *text)
 {
-    AUTO_BUFFER struct buffer printable = {0};
+    AUTO_BUFFER struct buffer printable = {};
     AUTO_FREE char *copy = string_copy(text);
     for (char *rest = copy, *line; (line = strsep(&rest, "\n"));) {
         text_make_printable(&printable, line);

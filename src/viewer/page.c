@@ -1,19 +1,20 @@
 #include "viewer/page.h"
 
-#include "base/embed.h"
 #include "viewer/json_fields.h"
 
-EMBED_TEXT(page_text, "gui-page.html");
+static const char page_text[] = {
+#embed "gui-page.html" suffix(, )
+    0};
 
 #define PLACEHOLDER "@START@"
 
 struct error *page_check(void)
 {
     return strstr(page_text, PLACEHOLDER)
-               ? NULL
+               ? nullptr
                : error_new(
                      "this build has no GUI, since Node.js or its packages were not at hand.\n"
-                     "Install nodejs and npm, and run make again.");
+                     "Install Node.js 26 and npm, and run make again.");
 }
 
 void page_write(struct buffer *out, json_t *start)

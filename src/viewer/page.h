@@ -7,6 +7,6 @@
 #include "base/error.h"
 
 /* An error if this build was made without it. */
-MUST_CHECK struct error *page_check(void);
+[[nodiscard]] struct error *page_check(void);
 /* Appends the page, with what it is to start from. Takes `start`. */
 void page_write(struct buffer *out, json_t *start);

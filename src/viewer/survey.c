@@ -21,7 +21,7 @@ void survey_note_filters(struct survey *survey, bool frames_have_changed)
 
 const struct stack_index *survey_indexes(struct survey *survey)
 {
-    u32_vector numbers[2] = {0};
+    u32_vector numbers[2] = {};
     bool is_new = !survey->indexes->view;
     if (is_new && survey->view_count > 1)
         pair_functions(survey->views, numbers);

@@ -13,7 +13,7 @@
 
 struct span {
     uint64_t begin, end, count;
-    const char *name; /* NULL if they have several */
+    const char *name; /* null if they have several */
 };
 
 /* The spans of one lane or track, in order of time. */
@@ -28,11 +28,11 @@ static void add_span(struct spans *spans, const struct picture *picture, uint64_
     if (!is_in_sight(picture, time, length))
         return;
     uint64_t least = BINS_PER_SPAN * picture->bins.width;
-    struct span *last = spans->last_brief ? &spans->list.items[spans->last_brief - 1] : NULL;
+    struct span *last = spans->last_brief ? &spans->list.items[spans->last_brief - 1] : nullptr;
     if (length < least && last && time < last->end + picture->bins.width) {
         last->end = MAX(last->end, time + length);
         last->count += count;
-        last->name = last->name && equal(last->name, name) ? name : NULL;
+        last->name = last->name && equal(last->name, name) ? name : nullptr;
     } else if (spans->list.count < MOST_SPANS) {
         vector_push(&spans->list, {time, time + length, count, name});
         spans->last_brief = length < least ? spans->list.count : spans->last_brief;
@@ -87,7 +87,7 @@ static bool is_shown(const struct picture *picture, uint64_t thread)
 static void add_pauses(json_t *tracks, const struct picture *picture)
 {
     const u64_vector *rows = &picture->view->profile->series[SERIES_PAUSES];
-    struct spans spans = {0};
+    struct spans spans = {};
     series_for (const struct pause_row, row, rows)
         add_span(&spans, picture, row->time, row->duration, 1, "Paused");
     if (rows->count)
@@ -97,8 +97,8 @@ static void add_pauses(json_t *tracks, const struct picture *picture)
 static void add_frames(json_t *tracks, const struct picture *picture)
 {
     const struct profile *profile = picture->view->profile;
-    AUTO_VECTOR u64_vector domains = {0};
-    struct spans spans[MOST_TRACKS] = {0};
+    AUTO_VECTOR u64_vector domains = {};
+    struct spans spans[MOST_TRACKS] = {};
     series_for (const struct marked_row, row, &profile->series[SERIES_MARKED_SPANS]) {
         uint32_t track = row->kind == MARKED_FRAME ? track_of(&domains, row->name) : NONE;
         if (track != NONE && is_shown(picture, row->thread))
@@ -114,13 +114,13 @@ static void add_frames(json_t *tracks, const struct picture *picture)
 static void add_regions(json_t *tracks, const struct picture *picture)
 {
     const struct profile *profile = picture->view->profile;
-    CLEANUP(string_vector_deinit) string_vector names = {0};
-    CLEANUP(map_deinit) struct map name_by_place = {0};
-    struct spans spans = {0};
+    CLEANUP(string_vector_deinit) string_vector names = {};
+    CLEANUP(map_deinit) struct map name_by_place = {};
+    struct spans spans = {};
     series_for (const struct region_row, row, &profile->series[SERIES_REGIONS]) {
         uint32_t *name = map_slot(&name_by_place, row->place);
         if (*name == NONE) {
-            struct buffer text = {0};
+            struct buffer text = {};
             spell_region(&text, picture->view, row);
             *name = vector_push(&names, buffer_as_string(&text));
         }
@@ -149,8 +149,8 @@ static void add_counters(json_t *tracks, const struct picture *picture)
 {
     const struct profile *profile = picture->view->profile;
     struct time_bins bins = picture->bins;
-    AUTO_VECTOR u64_vector names = {0};
-    struct counter counters[MOST_TRACKS] = {0};
+    AUTO_VECTOR u64_vector names = {};
+    struct counter counters[MOST_TRACKS] = {};
     series_for (const struct counter_row, row, &profile->series[SERIES_MARKED_COUNTERS]) {
         uint32_t track = track_of(&names, row->name);
         if (track == NONE)
@@ -177,8 +177,8 @@ static void add_bandwidth(json_t *tracks, const struct picture *picture)
     const struct profile *profile = picture->view->profile;
     struct time_bins bins = picture->bins;
     AUTO_VECTOR struct traffic_sums sums = sum_traffic(profile, bins.start, bins.width, bins.count);
-    AUTO_VECTOR u64_vector sockets = {0};
-    json_t *values[MOST_TRACKS] = {0};
+    AUTO_VECTOR u64_vector sockets = {};
+    json_t *values[MOST_TRACKS] = {};
     vector_for (sum, &sums) {
         uint32_t track = track_of(&sockets, pair_key((uint32_t)sum->host, (uint32_t)sum->socket));
         if (track == NONE)

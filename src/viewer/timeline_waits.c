@@ -63,7 +63,7 @@ json_t *picture_add_waits(struct picture *picture)
 
     CLEANUP(waits_deinit) struct waits waits;
     waits_init(&waits, picture->view);
-    AUTO_VECTOR VECTOR(struct ranked_wait) longest = {0};
+    AUTO_VECTOR VECTOR(struct ranked_wait) longest = {};
     for (size_t i = 0; i < wait_count(&waits); i++) {
         const struct wait_row *row = wait_at(&waits, i);
         uint32_t lane = lane_of(picture, row->thread);

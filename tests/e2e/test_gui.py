@@ -172,7 +172,7 @@ def test_the_page_in_a_browser(module_user, results, gui):
     user.dwell("collect", "hotspots", "-r", "marks", marks)
     user.dwell("collect-with", "runsa", "-k", "event-config=page-faults:sa=1", "-r", "faults", "ls")
     outcome = subprocess.run(
-        ["node", PROJECT / "web/run.js", PROJECT / "web/drive/views.ts"],
+        ["node", "--test-reporter=tap", PROJECT / "web/drive/views.ts"],
         cwd=user.folder,
         env={**os.environ, "ADDRESS": gui.address, "DWELL": str(user.tools / "dwell")},
         capture_output=True,

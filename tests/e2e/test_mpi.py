@@ -172,6 +172,7 @@ def test_what_is_left_of_a_job_opens_and_travels(user):
 @pytest.mark.release_only
 @pytest.mark.parametrize("binding, sampler", [("hwthread", "kernel-timer"), ("none", "in-process")])
 def test_a_rank_on_every_cpu_with_little_locked_memory(node, programs, binding, sampler):
+    """The allowance is the account's, so this holds only while no other test collects."""
     if (cpus := os.cpu_count()) < 2:
         pytest.skip("it needs two CPUs")
     launcher = ["prlimit", "--memlock=65536", *HYDRA, "-bind-to", binding, "-n", cpus]

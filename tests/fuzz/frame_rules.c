@@ -28,7 +28,7 @@ static void add_table(struct buffer *out, struct bytes instructions)
 
 static struct buffer make_binary(struct bytes instructions)
 {
-    struct buffer image = {0};
+    struct buffer image = {};
     struct {
         Elf64_Ehdr file;
         Elf64_Shdr sections[3];
@@ -43,7 +43,7 @@ static struct buffer make_binary(struct bytes instructions)
          .e_shentsize = sizeof *head.sections,
          .e_shnum = 3,
          .e_shstrndx = 1},
-        {{0},
+        {{},
          {1, SHT_STRTAB, .sh_offset = sizeof head - sizeof head.names, sizeof SECTION_NAMES,
           .sh_link = 0},
          {sizeof "\0.shstrtab", SHT_PROGBITS, SHF_ALLOC, .sh_offset = sizeof head}},
@@ -59,10 +59,10 @@ static struct buffer make_binary(struct bytes instructions)
 void fuzz_frame_rules(struct bytes input)
 {
     AUTO_BUFFER struct buffer image = make_binary(input);
-    CLEANUP(elf_file_destroy_at) struct elf_file *file = NULL;
+    CLEANUP(elf_file_destroy_at) struct elf_file *file = nullptr;
     if (failed(elf_file_from_image("fuzzed", buffer_bytes(&image), &file)))
         abort();
-    CLEANUP(intern_table_deinit) struct intern_table rules = {0};
+    CLEANUP(intern_table_deinit) struct intern_table rules = {};
     CLEANUP(rule_source_deinit) struct rule_source source = {.file = file};
     const struct unwind_rule *rule = rule_source_find(&source, FUNCTION_START + 1, false, &rules);
     struct registers registers;

@@ -32,10 +32,10 @@ static void complete(struct profile *profile)
 
 static bool build_from(struct profile *profile, const char *path, const char *names_folder)
 {
-    *profile = (struct profile){0};
-    CLEANUP(mapped_file_deinit) struct mapped_file file = {0};
-    CLEANUP(recording_deinit) struct recording recording = {0};
-    CLEANUP(stored_names_deinit) struct stored_names names = {0};
+    *profile = (struct profile){};
+    CLEANUP(mapped_file_deinit) struct mapped_file file = {};
+    CLEANUP(recording_deinit) struct recording recording = {};
+    CLEANUP(stored_names_deinit) struct stored_names names = {};
     if (failed(mapped_file_init(&file, path) ?: recording_init(&recording, file.bytes, path) ?: stored_names_load(&names, names_folder)))
         return false;
     label_generated_code(&recording);
@@ -47,7 +47,7 @@ static void write_everything(struct profile *profile)
 {
     complete(profile);
     CLEANUP(view_deinit) struct view view;
-    view_init(&view, profile, &(struct view_options){0});
+    view_init(&view, profile, &(struct view_options){});
     struct output output = {fopen("/dev/null", "we"), .delimiter = ","};
     for (size_t i = 0; i < report_type_count; i++)
         error_destroy(report_write(&output, &report_types[i],
@@ -68,7 +68,7 @@ void fuzz_recording(struct bytes input)
     if (build_from(&profile, path, folder))
         write_everything(&profile);
     /* What a remote collector sends is thinned here. */
-    CLEANUP(recorder_deinit) struct recorder draft = {0};
+    CLEANUP(recorder_deinit) struct recorder draft = {};
     error_destroy(compact(
         &(struct compaction){path, UINT64_MAX, 1000000000, 1000000, 250000, 0, UINT64_MAX, 4},
         draft_path, &draft));
@@ -87,7 +87,7 @@ void fuzz_code(struct bytes input)
 {
     const char *folder = fuzz_folder();
     write_container(RESULT_CODE, "DWELLCOD", input);
-    CLEANUP(stored_code_deinit) struct stored_code code = {0};
+    CLEANUP(stored_code_deinit) struct stored_code code = {};
     error_destroy(stored_code_load(&code, folder));
 }
 
@@ -139,9 +139,9 @@ void fuzz_question(struct bytes input)
     CLEANUP(profile_deinit) struct profile profile;
     build_sample(&profile);
     complete(&profile);
-    CLEANUP(search_plan_deinit) struct search_plan plan = {0};
-    struct inquiry inquiry = {{&profile, &profile}, 1 + input.size % 2, &plan, {NULL}};
-    json_t *question = json_loadb((const char *)input.data, input.size, 0, NULL);
+    CLEANUP(search_plan_deinit) struct search_plan plan = {};
+    struct inquiry inquiry = {{&profile, &profile}, 1 + input.size % 2, &plan, {nullptr}};
+    json_t *question = json_loadb((const char *)input.data, input.size, 0, nullptr);
     if (question)
         json_decref(inquiry_answer(&inquiry, question));
     json_decref(question);

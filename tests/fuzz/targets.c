@@ -30,9 +30,8 @@ void fuzz_write(const char *name, struct bytes contents)
         abort();
 }
 
-static void ignore(const char *message)
+static void ignore([[maybe_unused]] const char *message)
 {
-    (void)message;
 }
 
 static void fuzz_perf_data(struct bytes input)
@@ -40,18 +39,18 @@ static void fuzz_perf_data(struct bytes input)
     AUTO_FREE char *path = path_within(fuzz_folder(), "perf.data"),
                    *pattern = path_within(folder, "result");
     fuzz_write("perf.data", input);
-    CLEANUP(search_plan_deinit) struct search_plan plan = {0};
-    AUTO_FREE char *result = NULL;
+    CLEANUP(search_plan_deinit) struct search_plan plan = {};
+    AUTO_FREE char *result = nullptr;
     error_destroy(perf_import(&(struct import_request){path, pattern, &plan, ignore}, &result,
-                              &(uint64_t){0}));
+                              &(uint64_t){}));
 }
 
 /* The file grows between two readings. */
 static void read_generated_names(struct bytes input, bool is_jitdump)
 {
     struct jit_file file = {.descriptor = memfd_create("names", 0)};
-    AUTO_VECTOR struct symbol_records symbols = {0};
-    CLEANUP(arena_deinit) struct arena names = {0};
+    AUTO_VECTOR struct symbol_records symbols = {};
+    CLEANUP(arena_deinit) struct arena names = {};
     size_t half = input.size / 2;
     for (uint64_t turn = 0; turn < 2; turn++) {
         struct jit_reading reading = {turn, turn + 1, 0, &symbols, &names};
@@ -97,5 +96,5 @@ const struct fuzz_target *fuzz_target_named(const char *name)
     for (size_t i = 0; name && i < COUNT_OF(targets); i++)
         if (equal(name, targets[i].name))
             return &targets[i];
-    return NULL;
+    return nullptr;
 }

@@ -8,7 +8,7 @@ struct fuzz_target {
     void (*run)(struct bytes input);
 };
 
-/* NULL if there is none of that name. */
+/* null if there is none of that name. */
 const struct fuzz_target *fuzz_target_named(const char *name);
 
 /* An empty folder, the same one each time. */

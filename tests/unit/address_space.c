@@ -6,8 +6,8 @@ TEST(a_later_mapping_replaces_what_it_overlaps)
     enum {
         ADDRESSES = 200
     };
-    uint64_t model[ADDRESSES] = {0};
-    AUTO_VECTOR struct address_space space = {0};
+    uint64_t model[ADDRESSES] = {};
+    AUTO_VECTOR struct address_space space = {};
     for (uint64_t step = 1; step < 2000; step++) {
         uint64_t start = random_below(ADDRESSES), size = random_below(step % 50 + 1);
         uint64_t end = MIN(start + size, ADDRESSES);

@@ -11,7 +11,7 @@ TEST(a_map_agrees_with_an_array)
         KEYS = 500
     };
     AUTO_FREE uint32_t *model = allocate_indexes(KEYS);
-    CLEANUP(map_deinit) struct map map = {0};
+    CLEANUP(map_deinit) struct map map = {};
     for (uint32_t step = 0; step < 50000; step++) {
         uint64_t key = random_below(KEYS);
         assert_int_equal(map_get(&map, key << 20), model[key]);
@@ -29,7 +29,7 @@ TEST(sorting_is_ordered_and_stable)
         AUTO_VECTOR VECTOR(struct {
             uint64_t key;
             uint64_t place;
-        }) list = {0};
+        }) list = {};
         uint64_t places = 0;
         for (size_t i = 0; i < count; i++)
             vector_push(&list, {random_below(40) << random_below(60), i});
@@ -46,7 +46,7 @@ TEST(sorting_is_ordered_and_stable)
 TEST(varints_are_leb128)
 {
     /* The examples of DWARF 5, section 7.6. */
-    AUTO_BUFFER struct buffer out = {0};
+    AUTO_BUFFER struct buffer out = {};
     buffer_varint(&out, 12857);
     buffer_signed_varint(&out, -129);
     buffer_signed_varint(&out, 127);

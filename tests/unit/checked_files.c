@@ -5,7 +5,8 @@
 TEST(a_checked_file_is_forgotten_once_it_changes_or_is_copied)
 {
     char folder[] = "/tmp/dwell-unit-XXXXXX";
-    setenv("XDG_CACHE_HOME", mkdtemp(folder), true);
+    assert_non_null(mkdtemp(folder));
+    setenv("XDG_CACHE_HOME", folder, true);
     const struct stat file = {.st_ino = 7, .st_size = 100 * MIB, .st_ctim = {1000, 1}};
     struct stat changed = file, copied = file;
     changed.st_ctim.tv_nsec++;

@@ -12,7 +12,7 @@ TEST(what_the_fuzzer_found_is_survived)
     vector_for (name, &names) {
         AUTO_FREE char *path = path_within(FINDINGS, *name);
         AUTO_FREE char *target_name = string_copy_part(*name, strcspn(*name, "."));
-        CLEANUP(mapped_file_deinit) struct mapped_file file = {0};
+        CLEANUP(mapped_file_deinit) struct mapped_file file = {};
         const struct fuzz_target *target = fuzz_target_named(target_name);
         assert_non_null(target);
         assert_null(mapped_file_init(&file, path));

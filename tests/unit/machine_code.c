@@ -1,4 +1,5 @@
 /* The C library of this machine is the input; binutils and its own unwind tables are the truth. */
+#include <assert.h>
 #include <dlfcn.h>
 #include <stdio.h>
 
@@ -13,7 +14,7 @@
 static struct elf_file *open_c_library(void)
 {
     Dl_info info;
-    struct elf_file *file = NULL;
+    struct elf_file *file = nullptr;
     assert_true(dladdr(dlsym(RTLD_DEFAULT, "gnu_get_libc_version"), &info));
     assert_null(elf_file_open(info.dli_fname, &file));
     return file;
@@ -24,7 +25,8 @@ TEST(instruction_lengths_agree_with_objdump)
 {
     CLEANUP(elf_file_destroy_at) struct elf_file *file = open_c_library();
     AUTO_FREE char *command = string_format("objdump -d -j .text --insn-width=16 %s", file->path);
-    FILE *listing = popen(command, "r"); // NOLINT(cert-env33-c)
+    FILE *listing = popen(command, "r"); // NOLINT(cert-env33-c,bugprone-command-processor)
+    assert(listing);
     size_t checked = 0;
     for (char line[512], *bytes; fgets(line, sizeof line, listing);) {
         uint64_t address = strtoull(line, &bytes, 16);
@@ -63,7 +65,7 @@ static void compare_with_tables(bool (*draft)(const struct elf_file *, uint64_t,
         struct code_piece piece = {.start = function->start};
         piece.bytes.items = (uint8_t *)elf_file_bytes_at(file, function->start).data;
         piece.bytes.count = function->end - function->start;
-        AUTO_VECTOR struct instructions list = {0};
+        AUTO_VECTOR struct instructions list = {};
         instructions_add_piece(&list, architecture_of(&code), &piece);
         vector_for (each, &list) {
             struct rule_draft truth, found;

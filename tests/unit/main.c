@@ -17,5 +17,5 @@ uint64_t random_below(uint64_t limit)
 
 int main(void)
 {
-    return _cmocka_run_group_tests("unit", tests.items, tests.count, NULL, NULL) != 0;
+    return _cmocka_run_group_tests("unit", tests.items, tests.count, nullptr, nullptr) != 0;
 }

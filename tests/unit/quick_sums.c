@@ -67,22 +67,22 @@ static void check_threads(struct view *view, uint64_t times[THREADS][2])
     CLEANUP(lane_grid_deinit) struct lane_grid grid;
     lane_grid_init(&grid, view);
     for (int uses_grid = 0; uses_grid < 2; uses_grid++) {
-        view->grid = uses_grid ? &grid : NULL;
+        view->grid = uses_grid ? &grid : nullptr;
         AUTO_VECTOR struct groups groups =
             group_samples(view, &(struct key_list){{&group_keys[KEY_THREAD]}, 1});
-        uint64_t found[THREADS][2] = {0};
+        uint64_t found[THREADS][2] = {};
         vector_for (group, &groups) {
             found[group->subject.thread][0] = group->by_activity[ACTIVITY_EFFECTIVE];
             found[group->subject.thread][1] = group->by_activity[ACTIVITY_SPIN];
         }
         assert_memory_equal(found, times, sizeof found);
     }
-    view->grid = NULL;
+    view->grid = nullptr;
 }
 
 static void check_totals(const struct view *view)
 {
-    uint64_t totals[FUNCTIONS] = {0};
+    uint64_t totals[FUNCTIONS] = {};
     for (uint32_t i = 0; i < view->stacks.count; i++) {
         unsigned on_stack = 0;
         for (uint32_t at = i; at != NONE; at = view->stacks.items[at].parent)
@@ -91,7 +91,7 @@ static void check_totals(const struct view *view)
             totals[function] += on_stack >> function & 1 ? view->self_times[i] : 0;
     }
     CLEANUP(stack_index_deinit) struct stack_index index;
-    stack_index_init(&index, view, NULL);
+    stack_index_init(&index, view, nullptr);
     AUTO_FREE struct function_time *times = sum_functions(&index, FUNCTIONS);
     for (uint32_t function = 0; function < FUNCTIONS; function++) {
         assert_int_equal(times[function].total, totals[function]);
@@ -110,7 +110,7 @@ TEST(a_view_filtered_again_has_the_sums_of_its_samples)
 {
     CLEANUP(profile_deinit) struct profile profile;
     make_profile(&profile);
-    struct view_options options = {0};
+    struct view_options options = {};
     CLEANUP(view_deinit) struct view view;
     view_init(&view, &profile, &options);
     assert_true(view.totals.stage_count > 2);
@@ -118,7 +118,7 @@ TEST(a_view_filtered_again_has_the_sums_of_its_samples)
         choose_filters(&options, round);
         view_filter_again(&view);
         AUTO_FREE uint64_t *by_stack = allocate(view.stacks.count, sizeof *by_stack);
-        uint64_t by_thread[THREADS][2] = {0};
+        uint64_t by_thread[THREADS][2] = {};
         for (size_t i = 0; i < SAMPLES; i++) {
             uint32_t stack = view_sample_stack(&view, i), weight = profile.sample_weights.items[i];
             if (stack == NONE)
@@ -139,7 +139,7 @@ TEST(lanes_have_the_time_of_their_bins_at_any_zoom)
     CLEANUP(profile_deinit) struct profile profile;
     make_profile(&profile);
     CLEANUP(view_deinit) struct view view;
-    view_init(&view, &profile, &(struct view_options){0});
+    view_init(&view, &profile, &(struct view_options){});
     CLEANUP(lane_grid_deinit) struct lane_grid grid;
     lane_grid_init(&grid, &view);
     uint32_t lanes[THREADS];

@@ -9,7 +9,7 @@ static void add_random_records(struct recorder *recorder, struct recording *mode
     uint64_t choice = random_below(3);
     if (choice == 0 || !model->locations.count) {
         struct recorded_location location = {(uint32_t)random_below(2),
-                                             random_below(0) >> random_below(64), NULL};
+                                             random_below(0) >> random_below(64), nullptr};
         assert_int_equal(recorder_add_location(recorder, location.module, location.address),
                          vector_push(&model->locations, location));
     } else if (choice == 1) {
@@ -47,18 +47,18 @@ static void written_deinit(struct written *written)
 
 static void flush(struct recorder *recorder, struct written *written, const struct end_record *end)
 {
-    assert_null(recorder_flush(recorder, &(struct progress_record){0}, end));
+    assert_null(recorder_flush(recorder, &(struct progress_record){}, end));
     vector_push(&written->flushes,
                 {(size_t)lseek(recorder->descriptor, 0, SEEK_END), written->model.samples.count});
 }
 
 static void write_random_recording(struct written *written, int steps)
 {
-    *written = (struct written){0};
+    *written = (struct written){};
     struct recording *model = &written->model;
     char folder[] = "/tmp/dwell-unit-XXXXXX";
     AUTO_FREE char *path = result_path(mkdtemp(folder), "recording");
-    CLEANUP(recorder_deinit) struct recorder recorder = {0};
+    CLEANUP(recorder_deinit) struct recorder recorder = {};
     assert_null(recorder_init(&recorder, path));
     recorder_add_facts(&recorder, &(struct run_facts){.interval = 1000, .time_unit = 10});
     for (uint32_t i = 0; i < 2; i++)
@@ -67,13 +67,13 @@ static void write_random_recording(struct written *written, int steps)
     recorder_add_process(&recorder, 0, &(struct process_record){.pid = 1, .name = "a"});
     recorder_add_thread(&recorder, 0, &(struct thread_record){.name = "a"});
     vector_extend(&model->nodes, FIRST_NODE);
-    flush(&recorder, written, NULL);
+    flush(&recorder, written, nullptr);
     for (int step = 0; step < steps; step++) {
         add_random_records(&recorder, model);
         if (!random_below((uint64_t)steps / 20))
-            flush(&recorder, written, NULL);
+            flush(&recorder, written, nullptr);
     }
-    flush(&recorder, written, &(struct end_record){0});
+    flush(&recorder, written, &(struct end_record){});
     assert_null(mapped_file_init(&written->file, path));
     folder_remove(folder);
 }
@@ -118,7 +118,7 @@ TEST(a_flip_in_any_byte_is_noticed_and_costs_only_its_chunk)
 {
     CLEANUP(written_deinit) struct written written;
     write_random_recording(&written, 400);
-    AUTO_BUFFER struct buffer copy = {0};
+    AUTO_BUFFER struct buffer copy = {};
     buffer_append(&copy, written.file.bytes.data, written.file.bytes.size);
     const struct flush *last = written.flushes.items;
     for (size_t at = last->end; at < copy.count; at++) {
@@ -137,7 +137,7 @@ TEST(samples_that_compress_to_nothing_are_read_back)
 {
     char folder[] = "/tmp/dwell-unit-XXXXXX";
     AUTO_FREE char *path = result_path(mkdtemp(folder), "recording");
-    CLEANUP(recorder_deinit) struct recorder recorder = {0};
+    CLEANUP(recorder_deinit) struct recorder recorder = {};
     assert_null(recorder_init(&recorder, path));
     recorder_add_facts(&recorder, &(struct run_facts){.interval = 1000, .time_unit = 10});
     recorder_add_process(&recorder, 0, &(struct process_record){.pid = 1, .name = "a"});
@@ -145,7 +145,7 @@ TEST(samples_that_compress_to_nothing_are_read_back)
     const size_t count = 3000000;
     for (size_t i = 0; i < count; i++)
         recorder_add_sample(&recorder, i * 1000, 0, STACK_NO_RULE);
-    assert_null(recorder_flush(&recorder, &(struct progress_record){0}, NULL));
+    assert_null(recorder_flush(&recorder, &(struct progress_record){}, nullptr));
     CLEANUP(mapped_file_deinit) struct mapped_file file;
     assert_null(mapped_file_init(&file, path));
     folder_remove(folder);

@@ -14,7 +14,7 @@
     {                                                                                              \
         register_test((struct CMUnitTest)cmocka_unit_test(name));                                  \
     }                                                                                              \
-    static void name(__attribute__((unused)) void **state)
+    static void name(void **)
 
 void register_test(struct CMUnitTest test);
 

@@ -2,9 +2,8 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
-import { pathToFileURL } from "node:url";
 import type { Browser, Page } from "playwright-core";
-import { dragOverTime, LAPTOP, launch, settle, showView } from "./browser";
+import { dragOverTime, LAPTOP, launch, settle, showView } from "./browser.ts";
 
 const SLOW_LINK = {
   offline: false,
@@ -174,7 +173,7 @@ async function timeGui(browser: Browser, dwell: string, result: string) {
 
 async function timeSpeedscope(browser: Browser, file: string) {
   const page = await browser.newPage({ viewport: LAPTOP });
-  await page.goto(pathToFileURL(require.resolve("speedscope/dist/release/index.html")).href);
+  await page.goto(import.meta.resolve("speedscope/dist/release/index.html"));
   const since = performance.now();
   await page.locator('input[type="file"]').setInputFiles(file);
   try {

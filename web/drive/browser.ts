@@ -16,7 +16,7 @@ export function launch(): Promise<Browser> {
 /** Until no part of the page waits for an answer, in two frames running. */
 export function settle(page: Page) {
   return page.evaluate(async () => {
-    for (let calm = 0; calm < 2; ) {
+    for (let calm = 0; calm < 2;) {
       await new Promise(requestAnimationFrame);
       const isBusy = document.querySelector('[aria-busy="true"], .working');
       calm = isBusy || !document.querySelector("main") ? 0 : calm + 1;

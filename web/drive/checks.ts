@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import axe from "axe-core";
 import type { Page } from "playwright-core";
-import { settle } from "./browser";
+import { settle } from "./browser.ts";
 
 type Figures = Record<string, string | number>;
 

@@ -3,8 +3,8 @@ import assert from "node:assert/strict";
 import { after, afterEach, before, test } from "node:test";
 import { pathToFileURL } from "node:url";
 import type { Browser, Page } from "playwright-core";
-import { dragOverTime, LAPTOP, launch, settle, showView } from "./browser";
-import { assertAccessible, assertRows, assertTime, report, rowWith, shownRows } from "./checks";
+import { dragOverTime, LAPTOP, launch, settle, showView } from "./browser.ts";
+import { assertAccessible, assertRows, assertTime, report, rowWith, shownRows } from "./checks.ts";
 
 let browser: Browser;
 let page: Page;

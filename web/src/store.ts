@@ -3,8 +3,11 @@ import { useLayoutEffect, useState } from "preact/hooks";
 /** A value that components follow. */
 export class Store<T> {
   private listeners = new Set<(value: T) => void>();
+  value: T;
 
-  constructor(public value: T) {}
+  constructor(value: T) {
+    this.value = value;
+  }
 
   set(value: T) {
     this.value = value;

@@ -89,7 +89,7 @@ static struct itt_string *string_handle_create(const char *text)
 
 static const char *text_of(const struct itt_string *string)
 {
-    return string ? string->text : NULL;
+    return string ? string->text : nullptr;
 }
 
 static uint64_t number_of(const struct itt_id *id)
@@ -97,33 +97,31 @@ static uint64_t number_of(const struct itt_id *id)
     return id ? (id->parts[0] * 31 + id->parts[1]) * 31 + id->parts[2] : 0;
 }
 
-static void task_begin(const struct itt_domain *domain, struct itt_id id, struct itt_id parent,
+static void task_begin(const struct itt_domain *, struct itt_id, struct itt_id,
                        const struct itt_string *name)
 {
-    (void)domain, (void)id, (void)parent;
     mark_task_begin(text_of(name));
 }
 
-static void task_begin_ex(const struct itt_domain *domain, void *clock, uint64_t time,
-                          struct itt_id id, struct itt_id parent, const struct itt_string *name)
+static void task_begin_ex(const struct itt_domain *domain, [[maybe_unused]] void *clock,
+                          [[maybe_unused]] uint64_t time, struct itt_id id, struct itt_id parent,
+                          const struct itt_string *name)
 {
-    (void)clock, (void)time;
     task_begin(domain, id, parent, name);
 }
 
-static void task_begin_fn(const struct itt_domain *domain, struct itt_id id, struct itt_id parent,
+static void task_begin_fn(const struct itt_domain *, struct itt_id, struct itt_id,
                           const void *function)
 {
-    (void)domain, (void)id, (void)parent;
     Dl_info found;
-    mark_task_begin(
-        dladdr(function, &found) && found.dli_sname ? marks_keep(found.dli_sname, SIZE_MAX) : NULL);
+    mark_task_begin(dladdr(function, &found) && found.dli_sname
+                        ? marks_keep(found.dli_sname, SIZE_MAX)
+                        : nullptr);
 }
 
-static void task_begin_overlapped(const struct itt_domain *domain, struct itt_id id,
-                                  struct itt_id parent, const struct itt_string *name)
+static void task_begin_overlapped(const struct itt_domain *domain, struct itt_id id, struct itt_id,
+                                  const struct itt_string *name)
 {
-    (void)parent;
     mark_span_begin(MARK_OVERLAPPED_TASK, text_of(name), domain, number_of(&id));
 }
 
@@ -145,26 +143,24 @@ static void frame_end(const struct itt_domain *domain, const struct itt_id *id)
 static void old_frame_begin(const struct itt_domain *domain)
 {
     if (domain)
-        frame_begin(domain, NULL);
+        frame_begin(domain, nullptr);
 }
 
 static void old_frame_end(const struct itt_domain *domain)
 {
-    frame_end(domain, NULL);
+    frame_end(domain, nullptr);
 }
 
-static void frame_submit(const struct itt_domain *domain, const struct itt_id *id, uint64_t begin,
+static void frame_submit(const struct itt_domain *domain, const struct itt_id *, uint64_t begin,
                          uint64_t end)
 {
-    (void)id;
     uint64_t now = marks_time();
     mark_tell((struct wire_mark){MARK_FRAME, begin, subtract_or_zero(MIN(end, now), begin), 0, 0},
               domain->name);
 }
 
-static void marker(const struct itt_domain *domain, struct itt_id id, const struct itt_string *name)
+static void marker(const struct itt_domain *, struct itt_id, const struct itt_string *name)
 {
-    (void)domain, (void)id;
     mark_tell((struct wire_mark){.kind = MARK_EVENT}, text_of(name));
 }
 
@@ -194,9 +190,9 @@ static int event_end(int event)
     return 0;
 }
 
-static struct itt_counter *counter_create_typed(const char *name, const char *domain, int type)
+static struct itt_counter *counter_create_typed(const char *name,
+                                                [[maybe_unused]] const char *domain, int type)
 {
-    (void)domain;
     const char *kept = keep_as('c', name ?: "");
     struct itt_counter *counter = marks_space_of(kept);
     counter->name = kept + 1;
@@ -206,14 +202,12 @@ static struct itt_counter *counter_create_typed(const char *name, const char *do
 
 static struct itt_counter *counter_create(const char *name)
 {
-    return counter_create_typed(name, NULL, 0);
+    return counter_create_typed(name, nullptr, 0);
 }
 
-static struct itt_counter *counter_create_v3(const struct itt_domain *domain, const char *name,
-                                             int type)
+static struct itt_counter *counter_create_v3(const struct itt_domain *, const char *name, int type)
 {
-    (void)domain;
-    return counter_create_typed(name, NULL, type);
+    return counter_create_typed(name, nullptr, type);
 }
 
 static void counter_add(struct itt_counter *counter, long amount)
@@ -237,9 +231,8 @@ static void counter_dec(struct itt_counter *counter)
     counter_add(counter, -1);
 }
 
-static void named_add(const struct itt_domain *domain, const struct itt_string *name, long amount)
+static void named_add(const struct itt_domain *, const struct itt_string *name, long amount)
 {
-    (void)domain;
     counter_add(counter_create(text_of(name)), amount);
 }
 
@@ -307,17 +300,17 @@ static void sync_create(const void *object, const char *type, const char *name)
 
 static void sync_destroy(const void *object)
 {
-    sync_rename(object, NULL);
+    sync_rename(object, nullptr);
 }
 
 static void pause_collection(void)
 {
-    mark_tell((struct wire_mark){.kind = MARK_PAUSE}, NULL);
+    mark_tell((struct wire_mark){.kind = MARK_PAUSE}, nullptr);
 }
 
 static void resume_collection(void)
 {
-    mark_tell((struct wire_mark){.kind = MARK_RESUME}, NULL);
+    mark_tell((struct wire_mark){.kind = MARK_RESUME}, nullptr);
 }
 
 static void *function_named(const char *name)
@@ -349,7 +342,7 @@ static void *function_named(const char *name)
         if (strncmp(name, "__itt_", strlen("__itt_")) == 0 &&
             strcmp(name + strlen("__itt_"), functions[i].name) == 0)
             return functions[i].function;
-    return NULL;
+    return nullptr;
 }
 
 /* These mark their own inner workings, at a cost in every parallel region. */
@@ -366,7 +359,7 @@ EXPORTED void __itt_api_init(struct itt_module *module)
     bool is_served = !is_threading_runtime(module) && marks_start();
     for (struct itt_function *function = module->functions; function->name; function++)
         *function->pointer =
-            (is_served ? function_named(function->name) : NULL) ?: function->when_absent;
+            (is_served ? function_named(function->name) : nullptr) ?: function->when_absent;
     for (struct itt_domain *domain = module->domains; domain && is_served; domain = domain->next)
         domain->is_enabled = true;
 }

@@ -31,7 +31,7 @@ static struct open_span open_spans[MOST_OPEN_SPANS];
 static size_t open_span_count;
 static atomic_flag spans_lock;
 
-static __thread struct {
+static thread_local struct {
     struct task_ids ids;
     size_t depth;
     struct {
@@ -45,14 +45,14 @@ static void after_fork_in_child(void)
     own.ids.tid = 0;
     atomic_flag_clear(&spans_lock);
     if (wire && wire->only_child_of)
-        wire = NULL;
+        wire = nullptr;
 }
 
 __attribute__((constructor)) static void prepare(void)
 {
     const char *address = getenv(WIRE_VARIABLE);
     if (address && mailbox_prepare(address))
-        pthread_atfork(NULL, NULL, after_fork_in_child);
+        pthread_atfork(nullptr, nullptr, after_fork_in_child);
 }
 
 bool marks_start(void)
@@ -72,7 +72,7 @@ const char *marks_keep(const char *text, size_t length)
     for (size_t i = 0; i < length; i++)
         hash = hash * 31 + (uint8_t)text[i];
     struct kept *_Atomic *bucket = &kept_texts[hash % KEPT_BUCKETS];
-    struct kept *first = *bucket, *fresh = NULL;
+    struct kept *first = *bucket, *fresh = nullptr;
     do {
         for (struct kept *each = first; each; each = each->next) {
             if (strncmp(each->text, text, length) == 0 && !each->text[length]) {
@@ -142,7 +142,9 @@ void mark_task_begin(const char *name)
 
 void mark_task_end(void)
 {
-    if (!own.depth || --own.depth >= DEEPEST_TASKS)
+    if (!own.depth)
+        return;
+    if (--own.depth >= DEEPEST_TASKS)
         return;
     uint64_t now = marks_time(), begin = own.tasks[own.depth].begin;
     tell((struct wire_mark){MARK_TASK_END, begin, now - begin, 0, 0}, now,
@@ -181,7 +183,7 @@ void mark_span_begin(enum mark_kind kind, const char *name, const void *scope, u
 
 void mark_span_end(enum mark_kind kind, const void *scope, uint64_t id)
 {
-    struct open_span *span = lock_span(kind, scope, id), ended = {0};
+    struct open_span *span = lock_span(kind, scope, id), ended = {};
     if (span < open_spans + open_span_count) {
         ended = *span;
         *span = open_spans[--open_span_count];

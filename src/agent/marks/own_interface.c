@@ -8,7 +8,7 @@ EXPORTED void dwell_mark_1(int call, const char *name, double value)
 {
     if (!marks_start())
         return;
-    name = name ? marks_keep(name, SIZE_MAX) : NULL;
+    name = name ? marks_keep(name, SIZE_MAX) : nullptr;
     switch (call) {
     case DWELL_CALL_TASK_BEGIN:
         mark_task_begin(name);
@@ -34,7 +34,7 @@ EXPORTED void dwell_mark_1(int call, const char *name, double value)
     case DWELL_CALL_PAUSE:
     case DWELL_CALL_RESUME:
         mark_tell((struct wire_mark){.kind = call == DWELL_CALL_PAUSE ? MARK_PAUSE : MARK_RESUME},
-                  NULL);
+                  nullptr);
         break;
     default:
         break;

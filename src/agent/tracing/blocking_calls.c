@@ -12,11 +12,12 @@ typedef long call_function(SIX_WORDS);
         (call_function *)(cache_ ?: find_next(#name, &cache_));                                    \
     })
 
-static __attribute__((noinline)) long
-wait_in(SIX_WORDS, call_function *function, enum wait_kind kind, bool zero_is_timeout, uint64_t pc)
+static
+    __attribute__((noinline)) long wait_in(SIX_WORDS, call_function *function, enum wait_kind kind,
+                                           bool zero_is_timeout, uint64_t pc)
 {
     struct wait wait;
-    wait_begin(&wait, kind, NULL, pc);
+    wait_begin(&wait, kind, nullptr, pc);
     long outcome = function(PASS_SIX);
     /* It has waited for a child process, and got its number. */
     if (kind == WAIT_JOIN && (int)outcome > 0)
@@ -81,5 +82,5 @@ STAND_IN(long, syscall, long number, SIX_WORDS)
     syscall_function *function = (syscall_function *)(void *)REAL(syscall);
     if (number == SYS_futex && follows_waits())
         return call_futex(function, PASS_SIX, CALLER);
-    return function(number, PASS_SIX);
+    [[clang::musttail]] return function(number, PASS_SIX);
 }

@@ -18,7 +18,7 @@ struct team {
 };
 
 /* The function whose body this thread is running. It shows which runtime a tail call is for. */
-static __thread uint64_t running;
+static thread_local uint64_t running;
 
 #define REAL(name) NEXT_FOR(#name, running ?: CALLER)
 
@@ -45,7 +45,8 @@ static void run_member(void *context)
 static __attribute__((noinline)) long run_region(entry_function *entry, bool has_reductions,
                                                  body_function *body, void *data, SIX_WORDS)
 {
-    struct team team = {has_reductions ? *(void **)data : NULL, body, data, .region.outer = NULL};
+    struct team team = {has_reductions ? *(void **)data : nullptr, body, data,
+                        .region.outer = nullptr};
     region_open(&team.region, (uint64_t)body + 1, true);
     long outcome = entry(run_member, &team, PASS_SIX, 0, 0, 0);
     if (team.region.threads)

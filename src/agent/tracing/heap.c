@@ -8,7 +8,7 @@
 
 /* So that the release of a small block costs no message. */
 static void *_Atomic told_blocks[TOLD_BLOCK_SETS][BLOCKS_PER_SET];
-static __thread bool is_finding;
+static thread_local bool is_finding;
 
 static bool replace_told(const void *block, void *old, void *new)
 {
@@ -25,7 +25,7 @@ static bool replace_told(const void *block, void *old, void *new)
 static void *find_allocator(const char *name, void *_Atomic *cache)
 {
     if (is_finding)
-        return NULL;
+        return nullptr;
     is_finding = true;
     void *function = find_next(name, cache);
     is_finding = false;
@@ -35,7 +35,7 @@ static void *find_allocator(const char *name, void *_Atomic *cache)
 #define REAL(name)                                                                                 \
     ({                                                                                             \
         static void *_Atomic cache_;                                                               \
-        (__typeof__(&stand_in_##name))(cache_ ?: find_allocator(#name, &cache_));                  \
+        (typeof(&stand_in_##name))(cache_ ?: find_allocator(#name, &cache_));                      \
     })
 
 static bool follows_heap(void)
@@ -46,7 +46,7 @@ static bool follows_heap(void)
 static __attribute__((noinline)) void tell(struct wire_block block)
 {
     int number = errno;
-    uint64_t registers[REGISTER_COUNT] = {0}, now = tracer_time();
+    uint64_t registers[REGISTER_COUNT] = {}, now = tracer_time();
     read_own_registers(registers);
     struct snapshot snapshot = {MESSAGE_HEAP_BLOCK, 0, now, registers,
                                 .body = (struct bytes){(const uint8_t *)&block, sizeof block}};
@@ -60,7 +60,7 @@ static __attribute__((noinline)) void tell(struct wire_block block)
 static void *allocated(void *block, size_t size, uint64_t caller)
 {
     if (block && follows_heap() && size && size >= wire->smallest_heap_block &&
-        replace_told(block, NULL, block))
+        replace_told(block, nullptr, block))
         tell((struct wire_block){(uint64_t)block, size, caller});
     return block;
 }
@@ -68,13 +68,13 @@ static void *allocated(void *block, size_t size, uint64_t caller)
 /* It comes first, since another thread may get the block at once. */
 static void releasing(void *block)
 {
-    if (block && follows_heap() && replace_told(block, block, NULL))
+    if (block && follows_heap() && replace_told(block, block, nullptr))
         tell((struct wire_block){.address = (uint64_t)block});
 }
 
 #define ALLOCATE(name, size, ...)                                                                  \
-    __auto_type real = REAL(name);                                                                 \
-    return real ? allocated(real(__VA_ARGS__), size, CALLER) : NULL
+    auto real = REAL(name);                                                                        \
+    return real ? allocated(real(__VA_ARGS__), size, CALLER) : nullptr
 
 STAND_IN(void *, malloc, size_t size)
 {
@@ -104,16 +104,16 @@ STAND_IN(void *, memalign, size_t alignment, size_t size)
 
 STAND_IN(int, posix_memalign, void **block, size_t alignment, size_t size)
 {
-    __auto_type real = REAL(posix_memalign);
+    auto real = REAL(posix_memalign);
     int failure = real ? real(block, alignment, size) : ENOMEM;
-    allocated(failure ? NULL : *block, size, CALLER);
+    allocated(failure ? nullptr : *block, size, CALLER);
     return failure;
 }
 
 STAND_IN(void, free, void *block)
 {
     releasing(block);
-    __auto_type real = REAL(free);
+    auto real = REAL(free);
     if (real)
         real(block);
 }

@@ -21,9 +21,8 @@ struct search {
     uint64_t start, size;
 };
 
-static int find_library(struct dl_phdr_info *object, size_t size, void *context)
+static int find_library(struct dl_phdr_info *object, [[maybe_unused]] size_t size, void *context)
 {
-    (void)size;
     struct search *search = context;
     search->path = object->dlpi_name;
     if (!search->address)
@@ -41,14 +40,14 @@ static int find_library(struct dl_phdr_info *object, size_t size, void *context)
 static void *handle_of(struct search *search)
 {
     return dl_iterate_phdr(find_library, search) ? dlopen(search->path, RTLD_LAZY | RTLD_NOLOAD)
-                                                 : NULL;
+                                                 : nullptr;
 }
 
-/* NULL for our own, which the program's handle would give. */
+/* null for our own, which the program's handle would give. */
 static void *look_in(void *handle, const char *name)
 {
-    void *function = handle ? dlsym(handle, name) : NULL;
-    return function == dlsym(RTLD_DEFAULT, name) ? NULL : function;
+    void *function = handle ? dlsym(handle, name) : nullptr;
+    return function == dlsym(RTLD_DEFAULT, name) ? nullptr : function;
 }
 
 /* After a tail call, the return address may be in a library that has no use for the function. */

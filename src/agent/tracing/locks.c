@@ -14,7 +14,7 @@
 
 typedef int word_function(void *, void *, void *, void *);
 
-static __thread bool is_looking_up;
+static thread_local bool is_looking_up;
 
 static int do_nothing(void)
 {
@@ -62,7 +62,7 @@ static __attribute__((noinline)) int wait_in(word_function *function, void *obje
     struct wait wait;
     wait_begin(&wait, kind, object, pc);
     wait.told.is_shared = is_shared;
-    int outcome = function(object, a, b, NULL);
+    int outcome = function(object, a, b, nullptr);
     wait_end(&wait, outcome_of(outcome));
     return outcome;
 }
@@ -71,12 +71,12 @@ static __attribute__((noinline)) int wake_by(word_function *function, void *obje
                                              struct wire_site site)
 {
     struct wire_release release = release_note(object, site, tracer_time());
-    int outcome = function(object, NULL, NULL, NULL);
+    int outcome = function(object, nullptr, nullptr, nullptr);
     release_tell(&release);
     return outcome;
 }
 
-#define IS_FOR_READING(name) (__builtin_strstr(#name, "rdlock") != NULL)
+#define IS_FOR_READING(name) (__builtin_strstr(#name, "rdlock") != nullptr)
 
 #define DEFINE_LOCK(name, try_name, busy, kind)                                                    \
     DEFINE(name)                                                                                   \
@@ -103,7 +103,7 @@ static __attribute__((noinline)) int wake_by(word_function *function, void *obje
 #define DEFINE_UNLOCK(name)                                                                        \
     DEFINE(name)                                                                                   \
     {                                                                                              \
-        struct wire_site site = tracer.record ? let_go(object) : (struct wire_site){0};            \
+        struct wire_site site = tracer.record ? let_go(object) : (struct wire_site){};             \
         return is_awaited(object) ? wake_by(REAL(name), object, site)                              \
                                   : REAL(name)(object, a, b, c);                                   \
     }

@@ -32,9 +32,9 @@ enum {
 
 bool ompt_is_active;
 
-static __thread struct region opened[DEEPEST_NESTING];
-static __thread unsigned depth;
-static __thread bool was_waiting;
+static thread_local struct region opened[DEEPEST_NESTING];
+static thread_local unsigned depth;
+static thread_local bool was_waiting;
 
 /* What the compilers tell these runtimes of a region. */
 struct source_place {
@@ -42,7 +42,7 @@ struct source_place {
     const char *text; /* ";file;function;line;column;;" */
 };
 
-static __thread struct {
+static thread_local struct {
     const struct source_place *source;
     uint64_t body;
 } opening;
@@ -64,20 +64,20 @@ STAND_IN(void, __kmpc_fork_call, const struct source_place *source, long count, 
 static struct bytes function_in(const struct source_place *source)
 {
     const char *end_of_file =
-        source && source->text && *source->text ? strchr(source->text + 1, ';') : NULL;
+        source && source->text && *source->text ? strchr(source->text + 1, ';') : nullptr;
     if (!end_of_file || strncmp(end_of_file, ";unknown;", strlen(";unknown;")) == 0)
-        return (struct bytes){0};
+        return (struct bytes){};
     return (struct bytes){(const uint8_t *)end_of_file + 1, strcspn(end_of_file + 1, ";")};
 }
 
-static void on_parallel_begin(void **task, const void *frame, void **parallel, unsigned threads,
-                              int flags, const void *pc)
+static void on_parallel_begin([[maybe_unused]] void **task, [[maybe_unused]] const void *frame,
+                              void **parallel, [[maybe_unused]] unsigned threads,
+                              [[maybe_unused]] int flags, const void *pc)
 {
-    (void)task, (void)frame, (void)threads, (void)flags;
     struct bytes function = function_in(opening.source);
-    opening.source = NULL;
+    opening.source = nullptr;
     struct region *region = *parallel =
-        tracer.record && pc && depth < DEEPEST_NESTING ? &opened[depth++] : NULL;
+        tracer.record && pc && depth < DEEPEST_NESTING ? &opened[depth++] : nullptr;
     if (!region)
         return;
     region_open(region, function.size ? opening.body + 1 : (uint64_t)pc, function.size);
@@ -94,18 +94,17 @@ static void on_parallel_end(void **parallel)
 
 /* An implicit task is marked by its region, and an explicit one is left unmarked. */
 static void on_implicit_task(int scope, void **parallel, void **task, unsigned threads,
-                             unsigned index, int flags)
+                             [[maybe_unused]] unsigned index, int flags)
 {
-    (void)index;
     if (scope == SCOPE_BEGIN && !(flags & TASK_IS_INITIAL) && (*task = *parallel))
         region_enter(*parallel, threads);
 }
 
 /* A barrier shows that it was a region's last only as it ends, by having no region. */
-static void on_sync_wait(int kind, int scope, void **parallel, void **task, const void *pc)
+static void on_sync_wait(int kind, int scope, void **parallel, [[maybe_unused]] void **task,
+                         const void *pc)
 {
-    (void)task;
-    struct region *region = parallel ? *parallel : NULL;
+    struct region *region = parallel ? *parallel : nullptr;
     if ((kind >= SYNC_TASKWAIT && kind <= SYNC_REDUCTION) || !region || region != region_current())
         return;
     if (scope != SCOPE_BEGIN)
@@ -116,33 +115,31 @@ static void on_sync_wait(int kind, int scope, void **parallel, void **task, cons
         region_arrive();
 }
 
-static void on_task_schedule(void **prior, int status, void **next)
+static void on_task_schedule(void **prior, [[maybe_unused]] int status, void **next)
 {
-    (void)status;
     if (prior && *prior)
         was_waiting = region_suspend_wait();
     else if (next && *next)
         region_resume_wait(was_waiting);
 }
 
-static void on_mutex_acquire(int kind, unsigned hint, unsigned implementation, const void *lock,
+static void on_mutex_acquire(int kind, [[maybe_unused]] unsigned hint,
+                             [[maybe_unused]] unsigned implementation, const void *lock,
                              const void *pc)
 {
-    (void)hint, (void)implementation;
     if (kind != MUTEX_TEST_LOCK && kind != MUTEX_TEST_NEST_LOCK)
         region_lock_begin(lock, (uint64_t)pc);
 }
 
 /* It serves for a nested lock that is taken again too. */
-static void on_mutex_acquired(int kind, const void *lock, const void *pc)
+static void on_mutex_acquired([[maybe_unused]] int kind, [[maybe_unused]] const void *lock,
+                              const void *pc)
 {
-    (void)kind, (void)lock;
     region_lock_end((struct wire_site){.pc = (uint64_t)pc});
 }
 
-static void on_mutex_released(int kind, const void *lock)
+static void on_mutex_released([[maybe_unused]] int kind, const void *lock)
 {
-    (void)kind;
     region_unlock(lock);
 }
 
@@ -170,7 +167,7 @@ static void finalize(void)
 
 EXPORTED void *ompt_start_tool(void)
 {
-    static void *tool[] = {initialize, finalize, NULL};
+    static void *tool[] = {initialize, finalize, nullptr};
     agent_start();
-    return agent_duties & DUTY_WAITS ? tool : NULL;
+    return agent_duties & DUTY_WAITS ? tool : nullptr;
 }

@@ -1,6 +1,6 @@
 #include "agent/tracing/regions.h"
 
-static __thread struct {
+static thread_local struct {
     struct region *region;
     uint64_t told_place;
     struct wait wait, lock_wait;
@@ -36,7 +36,7 @@ static uint64_t end_wait(struct wait *wait)
 static void start_waiting(enum wait_kind kind)
 {
     struct region *region = member.region;
-    begin_wait(&member.wait, kind, NULL, region->told.place);
+    begin_wait(&member.wait, kind, nullptr, region->told.place);
     tracer.record->origin = member.wait.told.origin = region->told.place;
     member.is_waiting = true;
     region->balance -= member.wait.told.begin;
@@ -57,11 +57,12 @@ static void stop_waiting(struct region *region, struct wire_release waker)
 void region_open(struct region *region, uint64_t place, bool is_at_body)
 {
     uint64_t now = tracer_time();
-    *region = (struct region){.told = {place, now, .is_nested = member.region != NULL, is_at_body},
-                              .opener = tracer.thread->ids,
-                              .outer = member.region};
+    *region =
+        (struct region){.told = {place, now, .is_nested = member.region != nullptr, is_at_body},
+                        .opener = tracer.thread->ids,
+                        .outer = member.region};
     if (tracer_spend_credit(now)) {
-        uint64_t registers[REGISTER_COUNT] = {0};
+        uint64_t registers[REGISTER_COUNT] = {};
         read_own_registers(registers);
         tracer_send(MESSAGE_REGION_OPENER, now, registers,
                     (struct bytes){(const uint8_t *)&place, sizeof place});
@@ -73,8 +74,9 @@ void region_enter(struct region *region, uint32_t threads)
     if (!tracer.record)
         return;
     if (member.is_waiting)
-        stop_waiting(NULL, (struct wire_release){
-                               0, region->told.begin, region->opener, {.pc = region->told.place}});
+        stop_waiting(nullptr,
+                     (struct wire_release){
+                         0, region->told.begin, region->opener, {.pc = region->told.place}});
     region->threads = threads;
     member.region = region;
     tell_place(region->told.place);
@@ -133,7 +135,7 @@ bool region_suspend_wait(void)
 {
     bool was_waiting = member.is_waiting && tracer.record;
     if (was_waiting)
-        stop_waiting(member.region, (struct wire_release){0});
+        stop_waiting(member.region, (struct wire_release){});
     return was_waiting;
 }
 
@@ -163,7 +165,7 @@ void region_lock_end(struct wire_site site)
 
 void region_unlock(const void *lock)
 {
-    struct wire_site site = tracer.record ? let_go(lock) : (struct wire_site){0};
+    struct wire_site site = tracer.record ? let_go(lock) : (struct wire_site){};
     if (is_awaited(lock)) {
         struct wire_release release = release_note(lock, site, tracer_time());
         release_tell(&release);

@@ -20,7 +20,7 @@ void region_open(struct region *region, uint64_t place, bool is_at_body);
 void region_close(struct region *region);
 /* Each of its threads calls this, the opener too. */
 void region_enter(struct region *region, uint32_t threads);
-/* NULL outside all. */
+/* null outside all. */
 struct region *region_current(void);
 
 void region_arrive(void);

@@ -11,7 +11,7 @@
 #define OLDEST_SWITCH_COUNT (200 * MICROSECOND)
 #define ORIGIN_COUNT 16384
 
-__thread struct tracer tracer;
+thread_local struct tracer tracer;
 
 /* Where objects were made. A later one may take an earlier one's place. */
 static struct origin {
@@ -64,7 +64,7 @@ void tracing_end_thread(const void *function)
     const void *self = (const void *)pthread_self(); // NOLINT(performance-no-int-to-ptr)
     release_note(self, (struct wire_site){.pc = (uint64_t)function + 1}, tracer_time());
     struct wire_thread *record = tracer.record;
-    tracer.record = NULL;
+    tracer.record = nullptr;
     record->has_ended = true;
 }
 
@@ -86,7 +86,7 @@ void tracer_send(enum message_kind kind, uint64_t time, const uint64_t *register
 
 static uint64_t count_switches(uint64_t now)
 {
-    struct rusage usage = {0};
+    struct rusage usage = {};
     KERNEL(SYS_getrusage, RUSAGE_THREAD, &usage);
     tracer.switches_time = now;
     return tracer.switches = (uint64_t)usage.ru_nvcsw;
@@ -95,12 +95,12 @@ static uint64_t count_switches(uint64_t now)
 void wait_open(struct wait *wait, enum wait_kind kind, const void *object, uint64_t pc)
 {
     uint64_t now = tracer_time();
-    const struct origin *origin = has_waker(kind) ? origin_of((uint64_t)object) : NULL;
+    const struct origin *origin = has_waker(kind) ? origin_of((uint64_t)object) : nullptr;
     *wait = (struct wait){
         .told = {now, (uint64_t)object, kind,
                  .origin = origin && origin->object == (uint64_t)object ? origin->pc : 0},
         .pc = pc,
-        .queue = object && has_waker(kind) ? queue_of(object) : NULL,
+        .queue = object && has_waker(kind) ? queue_of(object) : nullptr,
         .may_not_block = kind == WAIT_IO || (kind == WAIT_JOIN && !object),
     };
     if (wait->may_not_block && now - tracer.switches_time > OLDEST_SWITCH_COUNT)
@@ -164,7 +164,7 @@ uint64_t wait_end(struct wait *wait, enum wait_outcome outcome)
     told->count = 1;
     if (was_a_wait(wait, now) && !wire->is_paused &&
         (duration >= LONG_WAIT || tracer_spend_credit(now) || add_to_pool(wait))) {
-        uint64_t registers[REGISTER_COUNT] = {0};
+        uint64_t registers[REGISTER_COUNT] = {};
         read_own_registers(registers);
         tracer_send(MESSAGE_WAIT, now, registers,
                     (struct bytes){(const uint8_t *)told, sizeof *told});
@@ -188,7 +188,7 @@ void release_tell(const struct wire_release *release)
         queue->next_sample_time = release->time + scatter(release->time) % (2 * LONG_WAIT);
     else if (!tracer_spend_credit(release->time))
         return;
-    uint64_t registers[REGISTER_COUNT] = {0};
+    uint64_t registers[REGISTER_COUNT] = {};
     read_own_registers(registers);
     tracer_send(MESSAGE_RELEASE, release->time, registers,
                 (struct bytes){(const uint8_t *)release, sizeof *release});

@@ -16,18 +16,18 @@
 #define SHORTEST_WAIT 500
 
 struct tracer {
-    struct wire_thread *record; /* NULL in a thread whose waits are not followed */
+    struct wire_thread *record; /* null in a thread whose waits are not followed */
     const struct sampled_thread *thread;
     uint64_t credit_spent_until;
     uint64_t switches, switches_time; /* the voluntary ones, as last counted */
     bool is_in_runtime_wait;          /* which hides the waits that it is made of */
 };
-extern __thread struct tracer tracer;
+extern thread_local struct tracer tracer;
 
 struct wait {
     struct wire_wait told;
     uint64_t pc;
-    struct wait_queue *queue; /* NULL if no thread will end it */
+    struct wait_queue *queue; /* null if no thread will end it */
     bool may_not_block;
     uint64_t switches; /* the voluntary ones before it */
 };
@@ -98,7 +98,7 @@ static inline struct wire_site let_go(const void *object)
         record->held_count = count;
         return site;
     }
-    return (struct wire_site){0};
+    return (struct wire_site){};
 }
 
 void note_origin(const void *object, uint64_t pc);

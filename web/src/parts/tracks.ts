@@ -16,10 +16,13 @@ export const ACTIVITIES: [colour: string, text: string][] = [
 
 /** Places times across a width. */
 export class Scale {
-  constructor(
-    readonly span: Span,
-    readonly width: number,
-  ) {}
+  readonly span: Span;
+  readonly width: number;
+
+  constructor(span: Span, width: number) {
+    this.span = span;
+    this.width = width;
+  }
 
   get length() {
     return this.span[1] - this.span[0];
