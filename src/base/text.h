@@ -30,6 +30,8 @@ static inline const char *plural(uint64_t count)
 char *hex_encode(struct bytes bytes);
 /* XXH128, in hexadecimal. */
 char *content_hash(struct bytes bytes);
+/* The same of a mapped file, whose pages it lets go of as it reads, with any changes to them. */
+char *content_hash_of_mapping(struct bytes mapping);
 
 /* Appends the word so that a POSIX shell reads it back unchanged. */
 void shell_quote(struct buffer *out, const char *word);

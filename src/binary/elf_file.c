@@ -122,7 +122,8 @@ const char *elf_file_identity(struct elf_file *file)
     if (file->build_id)
         return file->build_id;
     if (!file->content_identity) {
-        AUTO_FREE char *digits = content_hash(file->image);
+        AUTO_FREE char *digits = file->mapping.bytes.size ? content_hash_of_mapping(file->image)
+                                                          : content_hash(file->image);
         file->content_identity = string_format(CONTENT_IDENTITY_PREFIX "%s", digits);
     }
     return file->content_identity;

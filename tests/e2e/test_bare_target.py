@@ -144,3 +144,12 @@ def test_threading_on_a_musl_program(user):
     user.run("dwell-collect", "threading", "-r", "result", program)
     top = Result(user, "result").rows("waits", "--group-by", "function,holder")[0]
     assert (top["Function"], top["Holder"]) == ("wanter", "holder")
+
+
+@pytest.mark.release_only
+def test_a_large_binary_without_a_build_id_takes_little_memory(user):
+    program = user.build("two_callers.c", "-Wl,--build-id=none")
+    os.truncate(program, 100 << 20)
+    result = collect(user, "large", program, 0.2)
+    assert result.summary()["collector_peak_bytes"] < 20 << 20
+    assert result.stacks().share("main") > 0.8
