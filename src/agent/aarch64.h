@@ -52,11 +52,6 @@ static inline __attribute__((always_inline)) void read_own_registers(uint64_t *r
                      : "x16", "x17", "memory");
 }
 
-static inline void spin_pause(void)
-{
-    __asm__ volatile("yield");
-}
-
 /* Unwinders know a signal frame by these very instructions, if no table covers the one before. */
 #define DEFINE_SIGNAL_RETURN(name)                                                                 \
     __asm__(".pushsection .text\n.balign 4\nnop\n" #name ": mov x8, 139\nsvc 0\n.popsection");     \

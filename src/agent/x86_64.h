@@ -41,11 +41,6 @@ static inline __attribute__((always_inline)) void read_own_registers(uint64_t *r
                      : "rax", "memory");
 }
 
-static inline void spin_pause(void)
-{
-    __builtin_ia32_pause();
-}
-
 /* Unwinders know a signal frame by these very bytes, if no table covers the one before. */
 #define DEFINE_SIGNAL_RETURN(name)                                                                 \
     __asm__(".pushsection .text\nnop\n" #name ": movq $15, %rax\nsyscall\n.popsection");           \

@@ -26,6 +26,15 @@ static inline bool failed(struct error *error)
     return has_failed;
 }
 
+/* Takes `next`, which may be null, and keeps it unless there is an error already. */
+static inline void error_keep_first(struct error **first, struct error *next)
+{
+    if (*first)
+        error_destroy(next);
+    else
+        *first = next;
+}
+
 #define TRY(call)                                                                                  \
     do {                                                                                           \
         struct error *error_ = (call);                                                             \

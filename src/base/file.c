@@ -66,6 +66,18 @@ void mapped_file_deinit(struct mapped_file *file)
     file->bytes = (struct bytes){};
 }
 
+bool file_read(const char *path, struct buffer *out)
+{
+    AUTO_CLOSE int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    ssize_t size = descriptor;
+    for (bool has_more = descriptor >= 0; has_more; has_more = size > 0) {
+        vector_reserve(out, 4 * KIB);
+        size = read(descriptor, out->items + out->count, out->capacity - out->count);
+        out->count += (size_t)MAX(size, 0);
+    }
+    return size == 0;
+}
+
 char *file_read_text(const char *path_format, ...)
 {
     va_list arguments;
@@ -73,17 +85,8 @@ char *file_read_text(const char *path_format, ...)
     AUTO_FREE char *path = string_vformat(path_format, arguments);
     va_end(arguments);
 
-    AUTO_CLOSE int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (descriptor < 0)
-        return nullptr;
     struct buffer text = {};
-    ssize_t size;
-    do {
-        vector_reserve(&text, 4 * KIB);
-        size = read(descriptor, text.items + text.count, text.capacity - text.count);
-        text.count += (size_t)MAX(size, 0);
-    } while (size > 0);
-    if (size < 0) {
+    if (!file_read(path, &text)) {
         vector_deinit(&text);
         return nullptr;
     }

@@ -26,6 +26,9 @@ struct mapped_file {
 [[nodiscard]] struct error *mapped_file_init(struct mapped_file *file, const char *path);
 void mapped_file_deinit(struct mapped_file *file);
 
+/* Appends all of a file, or as much as could be read. */
+bool file_read(const char *path, struct buffer *out);
+
 /* The text of a small file, such as those in /proc, without its last line end; or null. */
 char *file_read_text(const char *path_format, ...) PRINTF_LIKE(1);
 

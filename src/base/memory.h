@@ -1,4 +1,4 @@
-/* Allocation that cannot fail: with no memory left, the process aborts. */
+/* Allocation that cannot fail: with no memory left, the process says so and exits. */
 #pragma once
 
 #include <stdarg.h>

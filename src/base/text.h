@@ -27,14 +27,17 @@ static inline const char *plural(uint64_t count)
     return count == 1 ? "" : "s";
 }
 
+static inline struct bytes bytes_of(const char *text)
+{
+    return (struct bytes){(const uint8_t *)text, strlen(text)};
+}
+
 char *hex_encode(struct bytes bytes);
-/* XXH128, in hexadecimal. */
-char *content_hash(struct bytes bytes);
-/* The same of a mapped file, whose pages it lets go of as it reads, with any changes to them. */
-char *content_hash_of_mapping(struct bytes mapping);
 
 /* Appends the word so that a POSIX shell reads it back unchanged. */
 void shell_quote(struct buffer *out, const char *word);
+/* The same, as a string that the caller frees. */
+char *quoted_path(const char *path);
 /* The same, after a space unless it is the first. */
 void shell_add_word(struct buffer *command, const char *word);
 

@@ -45,6 +45,15 @@ typedef VECTOR(char *) string_vector;
         first_;                                                                                    \
     })
 
+#define vector_append(vector, source, extra)                                                       \
+    do {                                                                                           \
+        size_t extra_ = (extra);                                                                   \
+        vector_reserve(vector, extra_);                                                            \
+        if (extra_)                                                                                \
+            memcpy((vector)->items + (vector)->count, source, extra_ * sizeof *(vector)->items);   \
+        (vector)->count += extra_;                                                                 \
+    } while (0)
+
 #define vector_last(vector) ((vector)->items[(vector)->count - 1])
 
 #define vector_for(item, vector)                                                                   \

@@ -1,6 +1,7 @@
 #include "binary/elf_file.h"
 
 #include "base/cursor.h"
+#include "base/hash.h"
 #include "base/text.h"
 
 static void read_segments(struct elf_file *file)

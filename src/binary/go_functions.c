@@ -5,6 +5,7 @@
 #define MAGIC_OF_1_18 0xfffffff0
 #define MAGIC_OF_1_20 0xfffffff1
 #define WORDS_FROM_NAMES_TO_FUNCTIONS 3
+#define WORDS_BEFORE_TEXT_IN_MODULE 22
 
 /* The layout is that of pcHeader, functab and _func in Go's runtime/symtab.go. */
 void symbol_table_add_go_functions(struct symbol_table *table, const struct elf_file *file)
@@ -20,6 +21,12 @@ void symbol_table_add_go_functions(struct symbol_table *table, const struct elf_
     uint64_t text_start = cursor_fixed(&in, word), names = cursor_fixed(&in, word);
     cursor_take(&in, WORDS_FROM_NAMES_TO_FUNCTIONS * word);
     uint64_t functions = cursor_fixed(&in, word);
+    if (!text_start) { /* from Go 1.26 on, only moduledata has it */
+        struct cursor module =
+            cursor_at(elf_section_bytes(file, elf_file_section(file, ".go.module")),
+                      WORDS_BEFORE_TEXT_IN_MODULE * word);
+        text_start = cursor_fixed(&module, word);
+    }
     if (in.overrun || !text_start || (magic != MAGIC_OF_1_18 && magic != MAGIC_OF_1_20))
         return;
 

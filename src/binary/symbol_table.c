@@ -1,5 +1,6 @@
 #include "binary/symbol_table.h"
 
+#include <fnmatch.h>
 #include <xxhash.h>
 
 #include "base/cursor.h"
@@ -37,7 +38,8 @@ static void add_section(struct symbol_table *table, const struct elf_file *file,
         bool is_local = GELF_ST_BIND(entry.st_info) == STB_LOCAL;
         if (type == STT_FILE) {
             scope = *name ? name : nullptr;
-            table->uses_fortran |= strcasestr(name, ".f") != nullptr;
+            table->uses_fortran |=
+                fnmatch("*.f?(or|pp|tn|[0-9][0-9])", name, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
         } else if (entry.st_shndx == SHN_UNDEF) {
             table->uses_fortran |= starts_with(name, "_gfortran_") || starts_with(name, "for_set_");
         } else if (entry.st_name && is_in_code(file, &entry) &&

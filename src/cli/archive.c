@@ -36,11 +36,22 @@ static void mention_left_out_sources(const struct intern_table *paths, const cha
             count, plural(count), why, buffer_as_string(&list));
 }
 
+/* A private result is guarded by the mode of its folder, or of its archive, and not by its files'.
+ */
+static void keep_as_private(struct members *members, const char *result)
+{
+    struct stat status = {};
+    stat(result, &status);
+    mode_t readers = S_ISDIR(status.st_mode) ? (status.st_mode & 0011) << 2 : status.st_mode & 0044;
+    vector_for (member, &members->files)
+        member->file.status.st_mode &= ~0044 | readers;
+}
+
 static struct error *write_archive(const struct command_line *line)
 {
     const char *name = option_value(line, OPTION_RESULT_DIR);
     AUTO_FREE char *found = nullptr;
-    TRY(result_find(option_value(line, OPTION_USER_DATA_DIR) ?: ".", name, &found));
+    TRY(result_find(project_folder(line), name, &found));
     AUTO_FREE char *path = choose_path(option_value(line, OPTION_REPORT_OUTPUT), found);
     TRY(check_archive_is_new(path));
 
@@ -54,6 +65,7 @@ static struct error *write_archive(const struct command_line *line)
     if (with_sources)
         TRY(members_add_sources(&members, &result.profile, &result.plan, &sources));
     TRY(gather_result_files(&members, found));
+    keep_as_private(&members, found);
     mention_left_out_sources(&sources.changed, "changed since the build or impossible to check");
     mention_left_out_sources(&sources.missing, "not found");
     struct error *error = pack_new_archive(path, &members);

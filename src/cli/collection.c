@@ -35,7 +35,7 @@ static void keep_log(const char *result)
 
 char *result_pattern(const struct command_line *line)
 {
-    return path_within(option_value(line, OPTION_USER_DATA_DIR) ?: ".",
+    return path_within(project_folder(line),
                        option_value(line, OPTION_RESULT_DIR) ?: DEFAULT_RESULT_NAME);
 }
 
@@ -89,13 +89,6 @@ bool run_collection_with(const struct command_line *line, const struct rank_duti
 bool run_collection(const struct command_line *line, struct collect_outcome *outcome)
 {
     return run_collection_with(line, nullptr, outcome);
-}
-
-char *quoted_path(const char *path)
-{
-    struct buffer quoted = {};
-    shell_quote(&quoted, path);
-    return buffer_as_string(&quoted);
 }
 
 void say_what_was_collected(const struct collect_outcome *outcome)

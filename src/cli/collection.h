@@ -22,6 +22,3 @@ char *result_pattern(const struct command_line *line);
 
 /* For a result that is left unfinalized: whether it is good, and how to read it. */
 void say_what_was_collected(const struct collect_outcome *outcome);
-
-/* The result's path as a word for a shell. The caller frees it. */
-char *quoted_path(const char *path);

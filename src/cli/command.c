@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/results.h"
 #include "collect/control.h"
 #include "result/folder.h"
 
@@ -25,8 +26,7 @@ static struct error *send_to_all(const char *result, const u32_vector *ranks,
         struct error *failure = control_await(*connection, result, &own);
         *reached += !failure;
         *answer = *answer ?: TAKE(own);
-        error_destroy(error ? failure : nullptr);
-        error = error ?: failure;
+        error_keep_first(&error, failure);
     }
     error_destroy(*reached ? error : nullptr);
     return *reached ? nullptr : error;
@@ -35,8 +35,7 @@ static struct error *send_to_all(const char *result, const u32_vector *ranks,
 static struct error *send_command(const struct command_line *line, enum control_command command)
 {
     AUTO_FREE char *result = nullptr, *answer = nullptr;
-    TRY(result_find(option_value(line, OPTION_USER_DATA_DIR) ?: ".",
-                    option_value(line, OPTION_RESULT_DIR), &result));
+    TRY(result_find(project_folder(line), option_value(line, OPTION_RESULT_DIR), &result));
     AUTO_VECTOR u32_vector ranks = result_recordings(result);
     size_t reached = 0;
     TRY(send_to_all(result, &ranks, command, &answer, &reached));
@@ -62,7 +61,8 @@ int command_command(const struct command_line *line)
 {
     int command;
     struct error *error =
-        parse_choice("the command", line->operand ?: "", CONTROL_COMMAND_NAMES, &command);
+        parse_choice("the command", line->operand ?: "", CONTROL_COMMAND_NAMES, &command)
+            ?: check_one_result(line);
     if (error)
         return fail(error, EXIT_USAGE);
     error = send_command(line, command);

@@ -145,10 +145,10 @@ static struct error *read_dashed(struct command_line *line, char ***arguments)
         return set_action(line, word.id);
     }
     if (word.is_switch) {
-        int choice = 0;
+        bool is_on = true;
         if (value)
-            TRY(parse_choice(word.name, value, "true|false|on|off|yes|no|1|0", &choice));
-        value = (choice % 2 == 1) == is_negated ? "" : nullptr;
+            TRY(parse_switch(word.name, value, &is_on));
+        value = is_on != is_negated ? "" : nullptr;
     } else if (!value && !(value = *++*arguments)) {
         return error_new("--%s needs a value: --%s %s", word.name, word.name,
                          options[word.id].value);
@@ -287,4 +287,17 @@ const char *setting_value(const char *setting, const char *name)
 {
     AUTO_FREE char *given = string_copy_part(setting, strcspn(setting, "="));
     return setting[strlen(given)] && same_word(given, name) ? setting + strlen(given) + 1 : nullptr;
+}
+
+struct error *parse_switch(const char *name, const char *value, bool *is_on)
+{
+    int choice;
+    TRY(parse_choice(name, value, "true|false|on|off|yes|no|1|0", &choice));
+    *is_on = choice % 2 == 0;
+    return nullptr;
+}
+
+const char *project_folder(const struct command_line *line)
+{
+    return option_value(line, OPTION_USER_DATA_DIR) ?: ".";
 }

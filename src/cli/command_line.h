@@ -45,3 +45,7 @@ bool option_is_on(const struct command_line *line, enum option_id id);
 
 /* The value if the setting is "name=value" for this name; else null. */
 const char *setting_value(const char *setting, const char *name);
+[[nodiscard]] struct error *parse_switch(const char *name, const char *value, bool *is_on);
+
+/* Where results are made and looked for. */
+const char *project_folder(const struct command_line *line);

@@ -72,14 +72,6 @@ static void list_events_and_exit(void)
     _exit(0);
 }
 
-static struct error *read_switch(const char *name, const char *value, bool *is_on)
-{
-    int choice;
-    TRY(parse_choice(name, value, "true|false|on|off|yes|no|1|0", &choice));
-    *is_on = choice % 2 == 0;
-    return nullptr;
-}
-
 static struct error *read_knob(const char *setting, struct event_request *events)
 {
     AUTO_FREE char *name = string_copy_part(setting, strcspn(setting, "="));
@@ -106,9 +98,9 @@ static struct error *read_knob(const char *setting, struct event_request *events
         events->list = value;
         return nullptr;
     case KNOB_OBJECTS:
-        return read_switch(name, value, &events->wants_addresses);
+        return parse_switch(name, value, &events->wants_addresses);
     case KNOB_BANDWIDTH:
-        return read_switch(name, value, &events->wants_bandwidth);
+        return parse_switch(name, value, &events->wants_bandwidth);
     case KNOB_OBJECT_SIZE:
         TRY(parse_number(name, value, "bytes", 0, 1e15, &number));
         events->smallest_heap_block = (uint64_t)number;
@@ -122,7 +114,7 @@ static struct error *read_knob(const char *setting, struct event_request *events
         events->mode = choice;
         return nullptr;
     case KNOB_STACKS:
-        TRY(read_switch(name, value, &is_on));
+        TRY(parse_switch(name, value, &is_on));
         events->omits_stacks = !is_on;
         return nullptr;
     default:

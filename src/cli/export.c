@@ -1,6 +1,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/destination.h"
 #include "cli/query_options.h"
 #include "cli/results.h"
 #include "export/exports.h"
@@ -50,7 +51,7 @@ int command_export(const struct command_line *line)
     const struct export_format *format;
     CLEANUP(view_options_deinit) struct view_options view_options = {};
     struct error *error =
-        read_format(line->operand, &format) ?: read_view_options(line, &view_options);
+        read_format(line->operand, &format) ?: check_one_result(line) ?: read_view_options(line, &view_options);
     if (!error && option_is_on(line, OPTION_WITH_SOURCES) && !format->write_with_sources)
         error = error_new("the %s format has no place for sources.\nUse: dwell export html "
                           "--with-sources",

@@ -6,7 +6,7 @@
 #include "cli/checkup.h"
 #include "cli/commands.h"
 #include "cli/console.h"
-#include "cli/query_options.h"
+#include "cli/destination.h"
 #include "cli/results.h"
 #include "collect/machine.h"
 #include "report/reports.h"
@@ -78,7 +78,7 @@ int command_feedback(const struct command_line *line)
         "dwell-feedback-%llu.txt", (unsigned long long)(clock_read(CLOCK_REALTIME) / SECOND));
     const char *path = option_value(line, OPTION_REPORT_OUTPUT) ?: usual;
     AUTO_BUFFER struct buffer contents = {};
-    struct error *error = write_bundle(line, path, &contents);
+    struct error *error = check_one_result(line) ?: write_bundle(line, path, &contents);
     if (error)
         return fail(error, EXIT_FAILED);
     say("wrote %s, which holds:\n%sNothing was sent. Read it, then attach it to your bug report.",

@@ -1,3 +1,4 @@
+#include "base/text.h"
 #include "cli/collection.h"
 #include "cli/commands.h"
 #include "cli/console.h"
@@ -33,7 +34,7 @@ static struct error *finalize_one(const struct command_line *line, const char *n
     if (!launcher_place(&place))
         return open_and_tell(line, name, OPEN_TO_FINALIZE);
     AUTO_FREE char *path = nullptr;
-    TRY(result_find(option_value(line, OPTION_USER_DATA_DIR) ?: ".", name, &path));
+    TRY(result_find(project_folder(line), name, &path));
     AUTO_VECTOR u32_vector recordings = result_recordings(path);
     if (!place.count || !is_job(path, &recordings))
         return place.rank ? nullptr : open_and_tell(line, name, OPEN_TO_FINALIZE);

@@ -29,7 +29,7 @@ bool is_name_of_gui(const char *invoked_as)
 /* With no name it is the newest result, if there is any. A folder of results gives none. */
 static struct error *find_results(const struct command_line *line, json_t *results)
 {
-    const char *project = option_value(line, OPTION_USER_DATA_DIR) ?: ".";
+    const char *project = project_folder(line);
     AUTO_VECTOR VECTOR(const char *) names = {};
     if (line->operand)
         vector_push(&names, line->operand);

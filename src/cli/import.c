@@ -24,7 +24,7 @@ static const char *type_code_of(const char *analysis)
 /* The archive's own name if that is free, and otherwise the next number. */
 static char *choose_pattern(const struct command_line *line, const char *archive)
 {
-    const char *project = option_value(line, OPTION_USER_DATA_DIR) ?: ".";
+    const char *project = project_folder(line);
     const char *name = option_value(line, OPTION_RESULT_DIR);
     if (name)
         return path_within(project, name);
@@ -35,9 +35,7 @@ static char *choose_pattern(const struct command_line *line, const char *archive
 
 static struct error *import_perf_data(const struct command_line *line)
 {
-    AUTO_FREE char *pattern =
-        path_within(option_value(line, OPTION_USER_DATA_DIR) ?: ".",
-                    option_value(line, OPTION_RESULT_DIR) ?: DEFAULT_RESULT_NAME);
+    AUTO_FREE char *pattern = result_pattern(line);
     CLEANUP(search_plan_deinit) struct search_plan plan = {};
     for_each_value (given, line, OPTION_SEARCH_DIR)
         TRY(search_plan_add(&plan, given->value, SEARCH_ALL));

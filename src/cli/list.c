@@ -2,7 +2,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/console.h"
-#include "cli/query_options.h"
+#include "cli/destination.h"
 #include "cli/results.h"
 #include "project/listing.h"
 #include "report/format.h"
@@ -221,7 +221,7 @@ static void list_command_deinit(struct list_command *command)
 
 int command_list(const struct command_line *line)
 {
-    const char *project = option_value(line, OPTION_USER_DATA_DIR) ?: ".";
+    const char *project = project_folder(line);
     AUTO_FREE char *given = line->operand ? path_within(project, line->operand) : nullptr;
     AUTO_FREE char *folder = without_end_slashes(given ?: project);
     CLEANUP(list_command_deinit) struct list_command command = {.folder = folder};

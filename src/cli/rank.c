@@ -18,7 +18,7 @@ static void notify(const char *message)
     AUTO_FREE char *line = string_format("rank %u: %s\n", self.place.rank, message);
     AUTO_FREE char *path = result_path(self.result, RESULT_LOG);
     AUTO_CLOSE int log = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
-    (void)!file_write_all(log, (struct bytes){(uint8_t *)line, strlen(line)});
+    (void)!file_write_all(log, bytes_of(line));
     line[strlen(line) - 1] = '\0';
     warn(line);
 }

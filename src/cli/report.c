@@ -3,6 +3,7 @@
 #include "cli/collect_options.h"
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/destination.h"
 #include "cli/query_options.h"
 #include "cli/results.h"
 #include "query/confidence.h"
@@ -54,9 +55,9 @@ static struct error *read_knob(const char *setting, struct report_command *comma
 {
     const char *value;
     if ((value = setting_value(setting, "show-issues"))) {
-        int choice;
-        TRY(parse_choice("show-issues", value, "true|false", &choice));
-        command->request.hides_shortfalls = choice;
+        bool shows;
+        TRY(parse_switch("show-issues", value, &shows));
+        command->request.hides_shortfalls = !shows;
         return nullptr;
     }
     if ((value = setting_value(setting, "bin-count"))) {
@@ -224,9 +225,10 @@ static struct error *check_comparable(const struct view *view, const struct view
                                (end->how != other_end->how || end->code != other_end->code)
                            ? "is of a run that failed"
                            : nullptr;
+    AUTO_FREE char *quoted = quoted_path(profile->result);
     return flaw
                ? error_new("--fail-if-slower cannot judge: %s %s.\nSee: dwell report summary -r %s",
-                           profile->result, flaw, profile->result)
+                           profile->result, flaw, quoted)
                : nullptr;
 }
 

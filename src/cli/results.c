@@ -19,8 +19,7 @@ static struct error *add_named_folders(struct search_plan *plan, const struct co
             continue;
         struct error *error = search_plan_add(
             plan, given->value, given->id == OPTION_SEARCH_DIR ? SEARCH_ALL : SEARCH_SOURCES);
-        error_destroy(first ? error : nullptr);
-        first = first ?: error;
+        error_keep_first(&first, error);
     }
     return first;
 }
@@ -191,11 +190,13 @@ void opened_result_deinit(struct opened_result *result)
 
 void mention_if_partial(const struct profile *profile)
 {
+    AUTO_FREE char *quoted = quoted_path(profile->result);
     if (profile->run.damaged_bytes)
-        say("%s is damaged; the parts that are good are used. See: dwell report summary",
-            profile->result);
+        say("%s is damaged; the parts that are good are used. See: dwell report summary -r %s",
+            profile->result, quoted);
     else if (profile->status == RUN_INTERRUPTED && profile->parts.count)
-        say("%s lacks some ranks, or their ends. See: dwell report summary", profile->result);
+        say("%s lacks some ranks, or their ends. See: dwell report summary -r %s", profile->result,
+            quoted);
     else if (profile->status != RUN_COMPLETE)
         say("%s is %s; this is its first %.1f s.", profile->result,
             run_status_name(profile->status), to_seconds(profile->run.progress.time));

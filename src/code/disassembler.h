@@ -9,7 +9,7 @@
 static inline struct error *disassembler_error(const char *library, const char *failure)
 {
     return failure ? error_new("cannot load the disassembler: %s\n"
-                               "Keep %s beside dwell, as it is in build/.",
+                               "Keep %s beside dwell, or in ../lib/dwell.",
                                failure, library)
                    : nullptr;
 }

@@ -29,6 +29,5 @@ void address_space_insert(struct address_space *space, struct mapping mapping)
 void address_space_copy(struct address_space *to, const struct address_space *from)
 {
     to->count = 0;
-    if (from->count)
-        memcpy(vector_extend(to, from->count), from->items, from->count * sizeof *from->items);
+    vector_append(to, from->items, from->count);
 }

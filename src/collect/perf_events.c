@@ -57,9 +57,9 @@ static bool is_for_new_program(const struct perf_events *events)
 }
 
 /*
- * Each CPU has three events, each with a ring. Tasks are apart from samples so that a flood of
- * samples cannot push out a mapping. Clocks are apart because the kernel writes them from
- * whichever CPU a thread ends on, and a ring is safe for one writer only.
+ * Each CPU has three events, and up to two more on request, each with a ring. Tasks are apart from
+ * samples so that a flood of samples cannot push out a mapping. Clocks are apart because the kernel
+ * writes them from whichever CPU a thread ends on, and a ring is safe for one writer only.
  */
 static struct perf_event_attr attributes_for(const struct perf_events *events, enum ring_kind kind)
 {

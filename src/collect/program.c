@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <pthread.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 
@@ -22,6 +23,22 @@ static const struct {
     {SIGTTOU, SIG_IGN},
 };
 
+/* What we inherited and changed, and each program gets back. */
+static struct sigaction inherited_actions[COUNT_OF(own_actions)];
+static struct rlimit inherited_limits[COUNT_OF(raised_limits)];
+
+static void take_over(void)
+{
+    for (size_t i = 0; i < COUNT_OF(own_actions); i++)
+        sigaction(own_actions[i].number, &(struct sigaction){.sa_handler = own_actions[i].handler},
+                  &inherited_actions[i]);
+    for (size_t i = 0; i < COUNT_OF(raised_limits); i++) {
+        getrlimit(raised_limits[i], &inherited_limits[i]);
+        rlim_t most = inherited_limits[i].rlim_max;
+        setrlimit(raised_limits[i], &(struct rlimit){most, most});
+    }
+}
+
 void program_init(struct program *program)
 {
     *program = (struct program){};
@@ -32,15 +49,8 @@ void program_init(struct program *program)
         sigaddset(&watched, relayed_signals[i]);
     sigprocmask(SIG_BLOCK, &watched, &program->blocked);
     program->signals = signalfd(-1, &watched, SFD_CLOEXEC | SFD_NONBLOCK);
-
-    for (size_t i = 0; i < COUNT_OF(own_actions); i++)
-        sigaction(own_actions[i].number, &(struct sigaction){.sa_handler = own_actions[i].handler},
-                  &program->actions[i]);
-    for (size_t i = 0; i < COUNT_OF(raised_limits); i++) {
-        getrlimit(raised_limits[i], &program->limits[i]);
-        rlim_t most = program->limits[i].rlim_max;
-        setrlimit(raised_limits[i], &(struct rlimit){most, most});
-    }
+    static pthread_once_t taken_over = PTHREAD_ONCE_INIT;
+    pthread_once(&taken_over, take_over);
 }
 
 void program_deinit(struct program *program)
@@ -66,9 +76,9 @@ static void become(const struct program *program, char *const *arguments, const 
         setenv("PWD", new_place, true);
 
     for (size_t i = 0; i < COUNT_OF(own_actions); i++)
-        sigaction(own_actions[i].number, &program->actions[i], nullptr);
+        sigaction(own_actions[i].number, &inherited_actions[i], nullptr);
     for (size_t i = 0; i < COUNT_OF(raised_limits); i++)
-        setrlimit(raised_limits[i], &program->limits[i]);
+        setrlimit(raised_limits[i], &inherited_limits[i]);
     sigprocmask(SIG_SETMASK, &program->blocked, nullptr);
     if (!folder || chdir(folder) == 0)
         execvp(here ?: arguments[0], arguments);

@@ -15,16 +15,12 @@ struct program {
     int wait_status;
     struct rusage usage;
     struct signal_witness witness;
-
-    /* What we inherited and changed, and the program gets back. */
-    sigset_t blocked;
-    struct sigaction actions[4];
-    struct rlimit limits[2];
+    sigset_t blocked; /* as we inherited it, and the program gets it back */
 };
 
 /* Takes over this process's signals, and raises its limits. Call it before starting threads. */
 void program_init(struct program *program);
-/* Gives the signals back. */
+/* Unblocks the signals. Their actions, and the limits, stay as they are. */
 void program_deinit(struct program *program);
 
 /*

@@ -1,9 +1,8 @@
 #include "collect/running.h"
 
-#include <fcntl.h>
-
 #include "base/file.h"
 #include "base/text.h"
+#include "result/liveness.h"
 
 static u32_vector numbers_in(const char *folder)
 {
@@ -23,21 +22,12 @@ u32_vector running_threads(pid_t pid)
     return numbers_in(folder);
 }
 
-/* 0 if the process is gone. */
-static uint32_t status_number(uint32_t pid, const char *key)
-{
-    AUTO_FREE char *state = file_read_field("State", "/proc/%u/status", pid);
-    AUTO_FREE char *number =
-        state && *state != 'Z' ? file_read_field(key, "/proc/%u/status", pid) : nullptr;
-    return number ? (uint32_t)strtoul(number, nullptr, 10) : 0;
-}
-
 u32_vector running_family(pid_t pid)
 {
     AUTO_VECTOR u32_vector all = numbers_in("/proc");
     AUTO_VECTOR u32_vector parents = {};
     vector_for (each, &all)
-        vector_push(&parents, status_number(*each, "PPid"));
+        vector_push(&parents, process_birth(*each) ? process_status_number(*each, "PPid") : 0);
     u32_vector family = {};
     vector_push(&family, (uint32_t)pid);
     for (size_t next = 0; next < family.count; next++)
@@ -50,11 +40,8 @@ u32_vector running_family(pid_t pid)
 static struct buffer read_arguments(uint32_t pid)
 {
     AUTO_FREE char *path = string_format("/proc/%u/cmdline", pid);
-    AUTO_CLOSE int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     struct buffer words = {};
-    vector_reserve(&words, 64 * KIB);
-    ssize_t size = descriptor < 0 ? 0 : read(descriptor, words.items, words.capacity);
-    words.count = (size_t)MAX(size, 0);
+    file_read(path, &words);
     buffer_as_string(&words);
     return words;
 }
@@ -82,7 +69,7 @@ static bool has_name(uint32_t pid, const char *name)
 
 static bool is_own_process(uint32_t pid)
 {
-    return geteuid() == 0 || status_number(pid, "Uid") == geteuid();
+    return geteuid() == 0 || process_status_number(pid, "Uid") == geteuid();
 }
 
 struct error *running_find(const char *name, pid_t *pid)
@@ -92,7 +79,7 @@ struct error *running_find(const char *name, pid_t *pid)
     size_t count = 0;
     vector_for (each, &all) {
         if (*each == (uint32_t)getpid() || !has_name(*each, name) || !is_own_process(*each) ||
-            has_name(status_number(*each, "PPid"), name))
+            has_name(process_status_number(*each, "PPid"), name))
             continue;
         buffer_format(&list, "%s%u", count++ ? ", " : "", *each);
         *pid = (pid_t)*each;
@@ -106,6 +93,6 @@ struct error *running_find(const char *name, pid_t *pid)
 
 struct error *running_check(pid_t id, pid_t *pid)
 {
-    *pid = (pid_t)status_number((uint32_t)id, "Tgid");
+    *pid = process_birth((uint64_t)id) ? (pid_t)process_status_number((uint32_t)id, "Tgid") : 0;
     return *pid ? nullptr : error_new("there is no process %d.\nCheck with: ps -u $USER", id);
 }

@@ -371,9 +371,7 @@ uint32_t stack_tree_commit(struct stack_tree *tree, uint32_t parent)
 void stack_tree_save(const struct stack_tree *tree, enum stack_end end, struct saved_stack *saved)
 {
     saved->frames.count = 0;
-    if (tree->frames.count)
-        memcpy(vector_extend(&saved->frames, tree->frames.count), tree->frames.items,
-               tree->frames.count * sizeof *tree->frames.items);
+    vector_append(&saved->frames, tree->frames.items, tree->frames.count);
     saved->end = end;
     saved->era = tree->era;
 }
@@ -389,9 +387,4 @@ uint32_t stack_tree_place(struct stack_tree *tree, const struct process *process
     return return_address
                ? child_of(tree, STACK_CUT_AT_SIZE, location_of_call(tree, process, return_address))
                : NONE;
-}
-
-uint32_t stack_tree_add(struct stack_tree *tree, struct process *process, struct capture *capture)
-{
-    return stack_tree_commit(tree, stack_tree_unwind(tree, process, capture));
 }

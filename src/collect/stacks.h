@@ -91,7 +91,5 @@ uint32_t stack_tree_restore(struct stack_tree *tree, const struct saved_stack *s
 uint32_t stack_tree_place(struct stack_tree *tree, const struct process *process,
                           uint64_t return_address);
 
-/* Unwinds and commits. */
-uint32_t stack_tree_add(struct stack_tree *tree, struct process *process, struct capture *capture);
 /* Names the kernel's frames so far. With `wait`, even if its symbols are still loading. */
 void stack_tree_name_kernel(struct stack_tree *tree, bool wait);

@@ -54,7 +54,8 @@ struct wait_row wait_log_describe(struct wait_log *log, struct thread *thread,
     };
 }
 
-struct release wait_log_releaser(struct wait_log *log, const struct wire_release *told)
+/* Who made a release, with a node for just its site. */
+static struct release wait_log_releaser(struct wait_log *log, const struct wire_release *told)
 {
     struct thread *thread = tasks_find(log->tasks, told->task.tid);
     if (!thread)

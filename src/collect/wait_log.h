@@ -44,8 +44,6 @@ struct wait_log {
 /* A row with all but its duration, its count and its waker. `told` has the agent's clock. */
 struct wait_row wait_log_describe(struct wait_log *log, struct thread *thread,
                                   const struct wire_wait *told, uint64_t end, uint32_t node);
-/* Who made a release, with a node for just its site. */
-struct release wait_log_releaser(struct wait_log *log, const struct wire_release *told);
 
 void wait_log_add_wait(struct wait_log *log, struct thread *thread, const struct wire_wait *told,
                        uint64_t end, uint32_t node);

@@ -63,10 +63,9 @@ static json_t *cell_of_key(const json_t *table, size_t row, const char *key)
 {
     const json_t *cells = json_array_get(json_object_get(table, "rows"), row);
     size_t index = 0;
-    json_for(column, json_object_get(
-                         table, "columns")) if (index++,
-                                                equal(field_text(column, "key", ""),
-                                                      key)) return json_array_get(cells, index - 1);
+    json_for (column, json_object_get(table, "columns"))
+        if (index++, equal(field_text(column, "key", ""), key))
+            return json_array_get(cells, index - 1);
     return nullptr;
 }
 
@@ -110,8 +109,7 @@ static void store_views(struct snapshot *snapshot)
     store_tree(snapshot, json_pack("{sb}", "toCallers", true), 0.001, 5000);
     store(snapshot, json_pack("{ss si}", "ask", "timeline", "bins", 500));
     store(snapshot, json_pack("{ss}", "ask", "utilisation"));
-    json_for(key, json_object_get(summary, "keys"))
-    {
+    json_for (key, json_object_get(summary, "keys")) {
         const char *name = field_text(key, "name", "");
         if (is_one_of(name, " module source-file thread process rank task "))
             store_table(snapshot, "hotspots", json_pack("[s]", name));
@@ -119,9 +117,9 @@ static void store_views(struct snapshot *snapshot)
             store(snapshot, json_pack("{ss ss si si}", "ask", "timeline", "key", name, "bins", 500,
                                       "mostLanes", MOST_LANES));
     }
-    json_for(report, json_object_get(summary, "reports")) if (!equal(field_text(report, "name", ""),
-                                                                     "hotspots"))
-        store_table(snapshot, field_text(report, "name", ""), nullptr);
+    json_for (report, json_object_get(summary, "reports"))
+        if (!equal(field_text(report, "name", ""), "hotspots"))
+            store_table(snapshot, field_text(report, "name", ""), nullptr);
 }
 
 /* So that nobody takes a part of the run for the whole. */
@@ -150,8 +148,7 @@ struct error *export_html_with_sources(struct output *output, const struct view 
     store_views(&snapshot);
     AUTO_FREE char *answers = json_to_line(snapshot.answers);
     AUTO_BUFFER struct buffer packed = {};
-    AUTO_FREE char *digits =
-        hex_encode(gzip(&packed, (struct bytes){(const uint8_t *)answers, strlen(answers)}));
+    AUTO_FREE char *digits = hex_encode(gzip(&packed, bytes_of(answers)));
     page_write(&output->pending, json_pack("{s[o] so ss so}", "results",
                                            json_printable(path_name(view->profile->result)),
                                            "questions", snapshot.questions, "answers", digits,

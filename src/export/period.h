@@ -10,6 +10,6 @@ struct period {
 static inline struct period period_shown(const struct view *view)
 {
     const struct view_options *options = view->options;
-    uint64_t end = MIN(options->end_time ?: UINT64_MAX, view->profile->run.progress.time);
+    uint64_t end = view_end_time(view);
     return (struct period){options->begin_time < end ? options->begin_time : 0, end};
 }

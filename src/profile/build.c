@@ -33,8 +33,7 @@ static text_id add_text(struct builder *builder, const char *raw)
         text_make_printable(&builder->scratch, raw);
         size_t size = builder->scratch.count + 1;
         vector_push(&builder->string_offsets, (uint32_t)builder->profile->strings.count);
-        memcpy(vector_extend(&builder->profile->strings, size), buffer_as_string(&builder->scratch),
-               size);
+        vector_append(&builder->profile->strings, buffer_as_string(&builder->scratch), size);
     }
     return builder->string_offsets.items[id];
 }
@@ -263,9 +262,7 @@ static void add_series(struct builder *builder, const struct recording *recordin
     u64_vector *series = builder->profile->series;
     for (size_t id = 0; id < SERIES_COUNT; id++) {
         const u64_vector *cells = &recording->series[id];
-        if (cells->count)
-            memcpy(vector_extend(&series[id], cells->count), cells->items,
-                   cells->count * sizeof *cells->items);
+        vector_append(&series[id], cells->items, cells->count);
     }
     AUTO_FREE uint32_t *texts = allocate_indexes(recording->texts.values.count);
     for (uint32_t i = 0; i < recording->texts.values.count; i++)

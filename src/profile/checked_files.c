@@ -28,7 +28,7 @@ void note_checked(const struct stat *file, uint64_t checksum)
     AUTO_FREE char *path = note_path(file, checksum);
     AUTO_FREE char *note = describe(file, checksum);
     if (path)
-        error_destroy(user_file_replace(path, &(struct bytes){(uint8_t *)note, strlen(note)}, 1));
+        error_destroy(user_file_replace(path, (struct bytes[]){bytes_of(note)}, 1));
 }
 
 bool was_checked(const struct stat *file, uint64_t checksum)

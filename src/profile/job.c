@@ -59,8 +59,7 @@ struct error *job_init(struct job *job, const char *result, const u32_vector *re
         struct error *error = add_part(job, *rank);
         if (error)
             vector_push(&job->left_out, {.rank = *rank, .state = PART_UNREADABLE});
-        error_destroy(first ? error : nullptr);
-        first = first ?: error;
+        error_keep_first(&first, error);
     }
     if (!job->parts.count)
         return first ?: error_new("%s has no recording.", result);

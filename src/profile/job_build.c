@@ -47,8 +47,7 @@ static bool begin_turn(struct pass *pass, size_t index, struct error *error)
     pthread_mutex_lock(&pass->lock);
     while (pass->turn != index)
         pthread_cond_wait(&pass->has_moved, &pass->lock);
-    error_destroy(pass->error ? error : nullptr);
-    pass->error = pass->error ?: error;
+    error_keep_first(&pass->error, error);
     return !pass->error;
 }
 

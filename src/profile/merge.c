@@ -111,7 +111,7 @@ static text_id text_of(struct translation *work, text_id old)
     if (id == merger->text_offsets.count) {
         size_t size = strlen(text) + 1;
         vector_push(&merger->text_offsets, (uint32_t)merger->whole.strings.count);
-        memcpy(vector_extend(&merger->whole.strings, size), text, size);
+        vector_append(&merger->whole.strings, text, size);
     }
     return work->texts[old] = merger->text_offsets.items[id];
 }

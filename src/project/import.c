@@ -23,11 +23,15 @@ static struct error *fill_result(const char *archive, const char *result)
     TRY(scratch_init_folder(&unpacked, stem));
     TRY(unpack_archive(archive, unpacked.path));
     CLEANUP(string_vector_deinit) string_vector parts = folder_list(unpacked.path);
+    struct error *error = nullptr;
     vector_for (part, &parts)
-        if (!equal(*part, RESULT_DATA))
-            TRY(move_part(unpacked.path, result, *part));
+        if (!error && !equal(*part, RESULT_DATA))
+            error = move_part(unpacked.path, result, *part);
     /* The recording goes last: it is what makes the folder a result. */
-    return move_part(unpacked.path, result, RESULT_DATA);
+    error = error ?: move_part(unpacked.path, result, RESULT_DATA);
+    for (size_t i = 0; error && i < parts.count; i++)
+        error_destroy(move_part(result, unpacked.path, parts.items[i]));
+    return error;
 }
 
 struct error *import_archive(const char *archive, const char *pattern, const char *type_code,

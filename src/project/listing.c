@@ -22,12 +22,6 @@ struct tally {
     uint64_t cpu_time;
 };
 
-static void note_problem(struct listed_result *result, struct error *error)
-{
-    error_destroy(result->problem ? error : nullptr);
-    result->problem = result->problem ?: error;
-}
-
 static void add_outline(void *context, struct bytes file)
 {
     struct tally *tally = context;
@@ -36,7 +30,7 @@ static void add_outline(void *context, struct bytes file)
     struct recording *own = tally->read ? &other : &result->outline;
     struct error *error = recording_init_outline(own, file, result->path);
     if (error) {
-        note_problem(result, error);
+        error_keep_first(&result->problem, error);
         return;
     }
     tally->read++;
@@ -56,7 +50,7 @@ static void read_outlines(struct tally *tally, bool *has_names)
     if (result->is_archive) {
         struct error *error = peek_into_archive(result->path, add_outline, tally, has_names);
         tally->read = error ? 0 : tally->read;
-        note_problem(result, error);
+        error_keep_first(&result->problem, error);
         return;
     }
     *has_names = has_part(result->path, RESULT_NAMES);
@@ -69,7 +63,7 @@ static void read_outlines(struct tally *tally, bool *has_names)
         struct error *error = mapped_file_init(&file, path);
         if (!error)
             add_outline(tally, file.bytes);
-        note_problem(result, error);
+        error_keep_first(&result->problem, error);
     }
 }
 

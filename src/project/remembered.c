@@ -1,6 +1,7 @@
 #include "project/remembered.h"
 
 #include "base/file.h"
+#include "base/hash.h"
 #include "base/text.h"
 #include "result/container.h"
 #include "result/folder.h"

@@ -119,10 +119,9 @@ static struct error *check_trust(const struct settings *settings, const struct s
                          "Name its folders yourself, with --search-dir and --source-search-dir.",
                          settings->path);
     if (file->st_mode & (S_IWGRP | S_IWOTH)) {
-        AUTO_BUFFER struct buffer quoted = {};
-        shell_quote(&quoted, settings->path);
+        AUTO_FREE char *quoted = quoted_path(settings->path);
         return error_new("%s is ignored: others can write to it.\nTo use it: chmod go-w %s",
-                         settings->path, buffer_as_string(&quoted));
+                         settings->path, quoted);
     }
     return nullptr;
 }

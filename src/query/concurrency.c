@@ -77,8 +77,7 @@ static size_t level_of(float busy)
 void concurrency_init(struct concurrency *concurrency, const struct view *view)
 {
     const struct profile *profile = view->profile;
-    uint64_t begin = view->options->begin_time,
-             end = MIN(view->options->end_time ?: UINT64_MAX, profile->run.progress.time);
+    uint64_t begin = view->options->begin_time, end = view_end_time(view);
     uint64_t elapsed = subtract_or_zero(end, begin),
              width = MAX(2 * profile->run.effective_interval, elapsed / MOST_BINS + 1);
     *concurrency = (struct concurrency){view, (uint32_t)MAX(profile->facts.cpu_count, 1), begin,

@@ -105,7 +105,7 @@ static void add_wait(struct walk *walk, struct wait_cell cell, enum path_state s
         cell.kind = walk->behind.kind;
     }
     cell.state = state;
-    cell.time = (uint64_t)(shown_share(walk->waits->view, begin, span) * (double)span);
+    cell.time = shown_time(walk->waits->view, begin, span, span);
     cell_sums_add(walk->path, cell);
     walk->time -= span;
 }
@@ -198,8 +198,7 @@ static void add_samples(struct walk *walk, struct cell_sums *running)
     vector_sort_by_leading_key(&walk->stretches);
     vector_for (stretch, &walk->stretches) {
         uint64_t span = stretch->end - stretch->begin;
-        walk->tasks[stretch->task].path_time +=
-            (uint64_t)(shown_share(view, stretch->begin, span) * (double)span);
+        walk->tasks[stretch->task].path_time += shown_time(view, stretch->begin, span, span);
     }
     for (size_t i = 0; i < profile->sample_nodes.count; i++) {
         /* The time of a sample is rounded down. */

@@ -9,7 +9,8 @@
 /* A process is charged for its end, after its events are gone. */
 #define LONGEST_EXIT (200 * MILLISECOND)
 
-void spell_ranks(struct buffer *out, const u32_vector *ranks)
+/* Appends "rank 3", or "ranks 0-2, 7", for ranks in order. A long list is cut short. */
+static void spell_ranks(struct buffer *out, const u32_vector *ranks)
 {
     buffer_format(out, "rank%s ", plural(ranks->count));
     for (size_t first = 0, ranges = 0, last; first < ranks->count; first = last + 1) {

@@ -76,9 +76,8 @@ void regions_init(struct regions *regions, const struct view *view)
         parallel_time += row->is_nested ? 0 : (uint64_t)(share * (double)row->duration);
         const struct profile_thread *opener = &profile->threads.items[row->thread];
         uint64_t life = subtract_or_zero(opener->end_time, opener->start_time);
-        lives += opens_regions[opener->process]
-                     ? 0
-                     : (uint64_t)(shown_share(view, opener->start_time, life) * (double)life);
+        lives +=
+            opens_regions[opener->process] ? 0 : shown_time(view, opener->start_time, life, life);
         opens_regions[opener->process] = true;
     }
     regions->serial_time =

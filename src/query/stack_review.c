@@ -34,7 +34,7 @@ static void review_stuck_module(struct review *review, const struct module_tally
     else if (module->kind == MODULE_GENERATED)
         add_shortfall(
             review, what, "That code was made at run time, and keeps no frame pointers.",
-            "Have the runtime keep them (Java: -XX:+PreserveFramePointer), and collect again.");
+            "Have the runtime keep them, and collect again. For Java: -XX:+PreserveFramePointer");
     else if (module->kind == MODULE_UNKNOWN)
         add_shortfall(review, what, "The samples fell outside every known mapping.", nullptr);
     else

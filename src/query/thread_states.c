@@ -6,7 +6,7 @@ struct account {
     bool is_shown;
 };
 
-enum thread_state state_of_wait(enum wait_kind kind)
+static enum thread_state state_of_wait(enum wait_kind kind)
 {
     static const uint8_t states[WAIT_KIND_COUNT] = {
         [WAIT_NONE] = STATE_OTHER,
@@ -26,11 +26,6 @@ enum thread_state state_of_wait(enum wait_kind kind)
         [WAIT_OTHER] = STATE_OTHER,
     };
     return states[kind];
-}
-
-static uint64_t shown_time(const struct view *view, uint64_t time, uint64_t span, uint64_t amount)
-{
-    return (uint64_t)(shown_share(view, time, span) * (double)amount);
 }
 
 static void add_cpu_times(struct account *accounts, const struct view *view)

@@ -28,6 +28,5 @@ struct thread_lives {
     size_t count, capacity;
 };
 
-enum thread_state state_of_wait(enum wait_kind kind);
 /* One for each of the kernel's threads that the view shows. Filters on code do not apply. */
 struct thread_lives find_thread_lives(const struct waits *waits);

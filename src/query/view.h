@@ -132,3 +132,24 @@ size_t view_sample_shares(const struct view *view, size_t sums);
 
 /* By stack: its own time and that of all that it calls. The caller frees it. */
 uint64_t *view_total_times(const struct view *view);
+
+/* The part of a span that passes the view's time filter, from 0 to 1. */
+static inline double shown_share(const struct view *view, uint64_t time, uint64_t span)
+{
+    uint64_t begin = view->options->begin_time, end = view->options->end_time ?: UINT64_MAX;
+    if (!span)
+        return time >= begin && time < end;
+    return (double)subtract_or_zero(MIN(time + span, end), MAX(time, begin)) / (double)span;
+}
+
+static inline uint64_t shown_time(const struct view *view, uint64_t time, uint64_t span,
+                                  uint64_t amount)
+{
+    return (uint64_t)(shown_share(view, time, span) * (double)amount);
+}
+
+/* Where the time filter ends, or else the run. */
+static inline uint64_t view_end_time(const struct view *view)
+{
+    return MIN(view->options->end_time ?: UINT64_MAX, view->profile->run.progress.time);
+}

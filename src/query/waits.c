@@ -12,7 +12,7 @@
 /* Contention for less of the run than this does not go before other waits. */
 #define NOTABLE_CONTENTION 0.01
 
-const char *wait_kind_name(enum wait_kind kind)
+static const char *wait_kind_name(enum wait_kind kind)
 {
     static const char *const names[WAIT_KIND_COUNT] = {
         [WAIT_NONE] = "",
@@ -37,14 +37,6 @@ const char *wait_kind_name(enum wait_kind kind)
 bool has_waits(const struct profile *profile)
 {
     return equal(profile->facts.analysis, "threading") || profile->series[SERIES_WAITS].count;
-}
-
-double shown_share(const struct view *view, uint64_t time, uint64_t span)
-{
-    uint64_t begin = view->options->begin_time, end = view->options->end_time ?: UINT64_MAX;
-    if (!span)
-        return time >= begin && time < end;
-    return share_of(subtract_or_zero(MIN(time + span, end), MAX(time, begin)), span);
 }
 
 void waits_init(struct waits *waits, const struct view *view)

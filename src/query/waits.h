@@ -41,10 +41,7 @@ static inline bool is_contention(enum wait_kind kind)
     return is_lock(kind) || kind == WAIT_BARRIER || kind == WAIT_OPENMP_BARRIER;
 }
 
-const char *wait_kind_name(enum wait_kind kind);
 bool has_waits(const struct profile *profile);
-/* The part of a span that passes the view's time filter, from 0 to 1. */
-double shown_share(const struct view *view, uint64_t time, uint64_t span);
 
 /* Time that shares all that the keys of waits can tell apart. Any index may be NONE. */
 struct wait_cell {

@@ -6,6 +6,7 @@
 
 #include "agent/wire.h"
 #include "base/file.h"
+#include "base/hash.h"
 #include "base/text.h"
 #include "collect/control.h"
 #include "collect/program.h"

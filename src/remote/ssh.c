@@ -172,11 +172,6 @@ static struct error *ask(struct ssh *ssh, struct bytes request, uint64_t patienc
     return read_reply(ssh, patience, reply);
 }
 
-static struct bytes bytes_of(const char *text)
-{
-    return (struct bytes){(const uint8_t *)text, strlen(text)};
-}
-
 static struct error *no_folder(const struct ssh *ssh, const char *install_folder)
 {
     return error_new(
@@ -228,10 +223,8 @@ void ssh_deinit(struct ssh *ssh)
 
 struct error *ssh_install(struct ssh *ssh, const char *part, struct bytes contents)
 {
-    AUTO_BUFFER struct buffer quoted = {};
-    shell_quote(&quoted, part);
-    AUTO_FREE char *script =
-        string_format(RECEIVE_FILE, buffer_as_string(&quoted), contents.size, contents.size);
+    AUTO_FREE char *quoted = quoted_path(part);
+    AUTO_FREE char *script = string_format(RECEIVE_FILE, quoted, contents.size, contents.size);
     AUTO_FREE char *reply = nullptr, *outcome = nullptr;
     TRY(ask(ssh, bytes_of(script), LONGEST_SILENCE, &reply));
     assert(reply);

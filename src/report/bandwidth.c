@@ -51,7 +51,7 @@ struct error *build_bandwidth(struct table *table, const struct report_request *
                          "They need root or kernel.perf_event_paranoid=0, and: dwell collect "
                          "memory-access -- PROGRAM",
                          profile->result);
-    uint64_t end = MIN(options->end_time ?: UINT64_MAX, profile->run.progress.time);
+    uint64_t end = view_end_time(table->view);
     uint32_t count = request->bin_count ?: DEFAULT_BIN_COUNT;
     struct rows *rows = table->data = allocate(1, sizeof *rows);
     table->deinit_data = vector_deinit;

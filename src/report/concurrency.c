@@ -91,6 +91,9 @@ static void show_groups(struct table *table, const struct rows *rows, const stru
 
 struct error *build_concurrency(struct table *table, const struct report_request *request)
 {
+    if (table->view->profile->measure)
+        return error_new("the concurrency report needs times, and not counts of an event.\nLeave "
+                         "out --event, or collect hotspots or threading.");
     struct rows *rows = table->data = allocate(1, sizeof *rows);
     table->deinit_data = rows_deinit;
     concurrency_init(&rows->concurrency, table->view);

@@ -63,7 +63,7 @@ struct error *build_difference(struct table *table, const struct report_request 
     table_add_column(table, "Noise", FIELD_NOISE, COLUMN_CPU_TIME | COLUMN_OPTIONAL);
     vector_for (column, &later)
         vector_push(&table->columns, *column);
-    if (!request->views->options->counts_samples)
+    if (!request->views->options->counts_samples && !request->views->profile->measure)
         vector_push(&table->notes, string_format("In all: %.3fs in result 1, %.3fs in result 2.",
                                                  to_seconds(request->views[0].total_time),
                                                  to_seconds(request->views[1].total_time)));

@@ -9,22 +9,17 @@
 #define PEAK_BINS 100
 #define SAY(...) arena_format(&summary->strings, __VA_ARGS__)
 
-static void add(struct summary *summary, unsigned level, const char *title, const char *key,
-                struct value value)
-{
-    vector_push(&summary->metrics, {.level = level, .title = title, .key = key, .value = value});
-}
-
 static void add_counts(struct summary *summary, const struct event_groups *groups)
 {
-    add(summary, 0, "Hardware Events", nullptr, BLANK_VALUE);
+    summary_add(summary, 0, "Hardware Events", nullptr, BLANK_VALUE);
     vector_for (event, &groups->events) {
         uint64_t count =
             groups->order.count ? event_tallies(groups, 0)[event - groups->events.items].count : 0;
-        add(summary, 1, event->name, SAY("events:%s", event->name),
-            event->sums.wanted_time && !event->sums.running_time ? UNKNOWN_VALUE
-                                                                 : count_value(count));
-        add(summary, 1, nullptr, SAY("event_samples:%s", event->name), count_value(event->samples));
+        summary_add(summary, 1, event->name, SAY("events:%s", event->name),
+                    event->sums.wanted_time && !event->sums.running_time ? UNKNOWN_VALUE
+                                                                         : count_value(count));
+        summary_add(summary, 1, nullptr, SAY("event_samples:%s", event->name),
+                    count_value(event->samples));
     }
 }
 
@@ -40,14 +35,15 @@ static void add_rates(struct summary *summary, const struct metric_source *sourc
         if (value.kind == VALUE_UNKNOWN)
             continue;
         if (summary->metrics.count == start)
-            add(summary, 0, *pmu ? SAY("Microarchitecture of %s", pmu) : "Microarchitecture",
-                nullptr, BLANK_VALUE);
-        add(summary, 1 + type->is_child, type->title,
-            SAY("%s%s%s", pmu, *pmu ? ":" : "", type->name), value);
+            summary_add(summary, 0,
+                        *pmu ? SAY("Microarchitecture of %s", pmu) : "Microarchitecture", nullptr,
+                        BLANK_VALUE);
+        summary_add(summary, 1 + type->is_child, type->title,
+                    SAY("%s%s%s", pmu, *pmu ? ":" : "", type->name), value);
         bool is_flagged = metric_is_flagged(type, value);
         is_parent_flagged = type->is_child ? is_parent_flagged : is_flagged;
         if (is_flagged && (is_parent_flagged || type == metric_named("heavy_operations")))
-            add(summary, 2 + type->is_child, "Advice", nullptr, text_value(type->advice));
+            summary_add(summary, 2 + type->is_child, "Advice", nullptr, text_value(type->advice));
     }
 }
 
@@ -60,14 +56,14 @@ static void add_accesses(struct summary *summary, const struct view *view)
         loads += level->loads;
     if (!loads)
         return;
-    add(summary, 0, "Sampled Loads by Level", nullptr, BLANK_VALUE);
+    summary_add(summary, 0, "Sampled Loads by Level", nullptr, BLANK_VALUE);
     vector_for (level, &levels) {
         if (level->loads)
-            add(summary, 1, memory_level_name(level->heaviest->level), nullptr,
-                percent_value(level->loads, loads));
+            summary_add(summary, 1, memory_level_name(level->heaviest->level), nullptr,
+                        percent_value(level->loads, loads));
         if (level->timed)
-            add(summary, 2, "Mean Latency in Cycles", nullptr,
-                (struct value){VALUE_RATIO, .percent = level->latency / level->timed});
+            summary_add(summary, 2, "Mean Latency in Cycles", nullptr,
+                        (struct value){VALUE_RATIO, .percent = level->latency / level->timed});
     }
 }
 
@@ -78,7 +74,7 @@ static void add_bandwidth(struct summary *summary, const struct profile *profile
     AUTO_VECTOR struct traffic_sums bins =
         sum_traffic(profile, 0, elapsed / PEAK_BINS + 1, PEAK_BINS);
     if (sockets.count)
-        add(summary, 0, "Memory Bandwidth in GB/s", nullptr, BLANK_VALUE);
+        summary_add(summary, 0, "Memory Bandwidth in GB/s", nullptr, BLANK_VALUE);
     vector_for (socket, &sockets) {
         struct value peak = traffic_rate(0, 0);
         vector_for (bin, &bins) {
@@ -87,14 +83,15 @@ static void add_bandwidth(struct summary *summary, const struct profile *profile
                 rate.percent > peak.percent)
                 peak = rate;
         }
-        add(summary, 1,
-            SAY("Socket %" PRIu64 " of %s", socket->socket,
-                profile_text(profile, (text_id)socket->host)),
-            nullptr, BLANK_VALUE);
-        add(summary, 2, "Mean Read", nullptr, traffic_rate(socket->read_bytes, socket->duration));
-        add(summary, 2, "Mean Write", nullptr,
-            traffic_rate(socket->written_bytes, socket->duration));
-        add(summary, 2, "Peak Total", nullptr, peak);
+        summary_add(summary, 1,
+                    SAY("Socket %" PRIu64 " of %s", socket->socket,
+                        profile_text(profile, (text_id)socket->host)),
+                    nullptr, BLANK_VALUE);
+        summary_add(summary, 2, "Mean Read", nullptr,
+                    traffic_rate(socket->read_bytes, socket->duration));
+        summary_add(summary, 2, "Mean Write", nullptr,
+                    traffic_rate(socket->written_bytes, socket->duration));
+        summary_add(summary, 2, "Peak Total", nullptr, peak);
     }
 }
 

@@ -123,7 +123,7 @@ static struct rows *list_spans(struct table *table, bool frames, struct threshol
         if (*index == NONE)
             *index = vector_push(&rows->sums, {.name = (text_id)row->name, .type = type});
         struct span_sum *sum = &rows->sums.items[*index];
-        sum->time += (uint64_t)(shown_share(view, row->time, row->span) * (double)row->duration);
+        sum->time += shown_time(view, row->time, row->span, row->duration);
         sum->count += row->count;
         sum->longest = MAX(sum->longest, row->span);
     }
@@ -201,7 +201,7 @@ static void show_hotspots(struct table *table, struct rows *rows, const struct k
     table->cell = hotspot_cell;
     table->columns.count = 0;
     add_key_columns(table, keys);
-    table_add_column(table, "CPU Time", FIELD_TIME, COLUMN_SELF_TIME);
+    table_add_column(table, "CPU Time", FIELD_TIME, COLUMN_SELF_TIME | COLUMN_CPU_TIME);
     table_add_column(table, "Share", FIELD_SHARE, COLUMN_TEXT_ONLY | COLUMN_BAR);
     add_detail_columns(table, keys);
 }
@@ -226,7 +226,8 @@ struct error *build_frames(struct table *table, const struct report_request *req
         show_hotspots(table, rows, &keys);
         return nullptr;
     }
-    for (size_t i = 0; i < MIN(rows->groups.count, HOTSPOTS_NOTED); i++) {
+    size_t noted = table->view->profile->measure ? 0 : MIN(rows->groups.count, HOTSPOTS_NOTED);
+    for (size_t i = 0; i < noted; i++) {
         const struct group *group = &rows->groups.items[i];
         if (!i)
             vector_push(

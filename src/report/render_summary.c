@@ -35,7 +35,8 @@ static void write_remedy(struct output *output, const char *remedy)
     if (command && output->width && strlen(" |   ") + text_width(remedy) > output->width) {
         command[1] = '\0';
         output_paragraph(output, " |   ", advice);
-        output_paragraph(output, " |     ", command + 2);
+        buffer_format(&output->pending, " |     %s", command + 2);
+        output_end_line(output);
     } else {
         output_paragraph(output, " |   ", advice);
     }

@@ -13,28 +13,22 @@
 
 #define TOP_HOTSPOTS 5
 
-static void add(struct summary *summary, unsigned level, const char *title, const char *key,
-                struct value value)
-{
-    vector_push(&summary->metrics, {level, title, key, value, false});
-}
-
 /* With no samples there is no share to show, and for a script none of them falls short. */
 static void add_share(struct summary *summary, const char *title, const char *key, double share,
                       const struct profile_run *run)
 {
     struct value value = {.kind = VALUE_PERCENT, .percent = 100 * share};
-    add(summary, 1, title, nullptr, run->sample_count ? value : UNKNOWN_VALUE);
-    add(summary, 1, nullptr, key, value);
+    summary_add(summary, 1, title, nullptr, run->sample_count ? value : UNKNOWN_VALUE);
+    summary_add(summary, 1, nullptr, key, value);
 }
 
 static void add_size(struct summary *summary, const char *title, const char *key, uint64_t bytes)
 {
     AUTO_BUFFER struct buffer text = {};
     format_size(&text, bytes);
-    add(summary, 1, title, nullptr,
-        text_value(arena_string(&summary->strings, buffer_as_string(&text))));
-    add(summary, 1, nullptr, key, count_value(bytes));
+    summary_add(summary, 1, title, nullptr,
+                text_value(arena_string(&summary->strings, buffer_as_string(&text))));
+    summary_add(summary, 1, nullptr, key, count_value(bytes));
 }
 
 static struct value date_value(struct summary *summary, uint64_t date)
@@ -84,51 +78,52 @@ static void add_times_and_hotspots(struct summary *summary, const struct view *v
     table_add_column(table, "% of CPU Time(%)", FIELD_SHARE, COLUMN_BAR);
     error_destroy(table_arrange(table, &(struct arrangement){}));
 
-    add(summary, 0, "Elapsed Time", "elapsed_seconds",
-        time_value(view->profile->run.progress.time));
+    summary_add(summary, 0, "Elapsed Time", "elapsed_seconds",
+                time_value(view->profile->run.progress.time));
     static const char *const activities[ACTIVITY_COUNT][2] = {
         {"Effective Time", "effective_seconds"},
         {"Spin Time", "spin_seconds"},
         {"Overhead Time", "overhead_seconds"}};
     bool has_time = !view->profile->measure;
-    add(summary, 1, "CPU Time", "cpu_seconds",
-        has_time ? time_value(view->total_time) : UNKNOWN_VALUE);
+    summary_add(summary, 1, "CPU Time", "cpu_seconds",
+                has_time ? time_value(view->total_time) : UNKNOWN_VALUE);
     for (int i = 0; i < ACTIVITY_COUNT; i++)
-        add(summary, 2, has_time ? activities[i][0] : nullptr, activities[i][1],
-            has_time ? time_value(by_activity[i]) : UNKNOWN_VALUE);
-    add(summary, 1, "Total Thread Count", "threads", count_value(view->profile->run.thread_count));
-    add(summary, 1, "Paused Time", "paused_seconds",
-        time_value(view->profile->run.progress.paused_time));
+        summary_add(summary, 2, has_time ? activities[i][0] : nullptr, activities[i][1],
+                    has_time ? time_value(by_activity[i]) : UNKNOWN_VALUE);
+    summary_add(summary, 1, "Total Thread Count", "threads",
+                count_value(view->profile->run.thread_count));
+    summary_add(summary, 1, "Paused Time", "paused_seconds",
+                time_value(view->profile->run.progress.paused_time));
     vector_for (mark, &view->profile->marks)
-        add(summary, 1, "Mark", nullptr, time_value(*mark));
+        summary_add(summary, 1, "Mark", nullptr, time_value(*mark));
     vector_last(&summary->metrics).precedes_hotspots = true;
 }
 
 static void add_platform(struct summary *summary, const struct profile *profile)
 {
     const struct run_facts *facts = &profile->facts;
-    add(summary, 0, "Collection and Platform Info", nullptr, BLANK_VALUE);
-    add(summary, 1, nullptr, "analysis", text_value(facts->analysis));
-    add(summary, 1, "Application Command Line", "command", text_value(facts->command));
-    add(summary, 1, "Operating System", "system", text_value(facts->system));
-    add(summary, 1, "Computer Name", "host", text_value(facts->host));
+    summary_add(summary, 0, "Collection and Platform Info", nullptr, BLANK_VALUE);
+    summary_add(summary, 1, nullptr, "analysis", text_value(facts->analysis));
+    summary_add(summary, 1, "Application Command Line", "command", text_value(facts->command));
+    summary_add(summary, 1, "Operating System", "system", text_value(facts->system));
+    summary_add(summary, 1, "Computer Name", "host", text_value(facts->host));
     add_size(summary, "Result Size", "result_bytes", result_size(profile->result));
-    add(summary, 1, "Collection start time", "start_time",
-        facts->start_date ? date_value(summary, facts->start_date) : UNKNOWN_VALUE);
+    summary_add(summary, 1, "Collection start time", "start_time",
+                facts->start_date ? date_value(summary, facts->start_date) : UNKNOWN_VALUE);
     if (profile->status == RUN_COMPLETE && facts->start_date)
-        add(summary, 1, "Collection stop time", "stop_time",
-            date_value(summary, facts->start_date + profile->run.progress.time));
-    add(summary, 1, "Collector Type", nullptr,
-        text_value(profile->measure
-                       ? facts->sampler
-                       : arena_format(&summary->strings, "%s, every %g ms", facts->sampler,
-                                      (double)facts->interval / (double)MILLISECOND)));
-    add(summary, 1, nullptr, "sampler", text_value(facts->sampler));
-    add(summary, 1, nullptr, "sampling_interval_seconds",
-        profile->measure ? UNKNOWN_VALUE : time_value(facts->interval));
-    add(summary, 1, "CPU", nullptr, BLANK_VALUE);
-    add(summary, 2, "Name", "cpu_name", text_or_unknown(facts->cpu_name));
-    add(summary, 2, "Logical CPU Count", "cpu_count", count_or_unknown(facts->cpu_count));
+        summary_add(summary, 1, "Collection stop time", "stop_time",
+                    date_value(summary, facts->start_date + profile->run.progress.time));
+    summary_add(summary, 1, "Collector Type", nullptr,
+                text_value(profile->measure
+                               ? facts->sampler
+                               : arena_format(&summary->strings, "%s, every %g ms", facts->sampler,
+                                              (double)facts->interval / (double)MILLISECOND)));
+    summary_add(summary, 1, nullptr, "sampler", text_value(facts->sampler));
+    summary_add(summary, 1, nullptr, "sampling_interval_seconds",
+                profile->measure ? UNKNOWN_VALUE : time_value(facts->interval));
+    summary_add(summary, 1, "CPU", nullptr, BLANK_VALUE);
+    summary_add(summary, 2, "Name", "cpu_name", text_or_unknown(facts->cpu_name));
+    summary_add(summary, 2, "Logical CPU Count", "cpu_count", count_or_unknown(facts->cpu_count));
 }
 
 static void add_program_end(struct summary *summary, const struct profile_run *run)
@@ -144,9 +139,10 @@ static void add_program_end(struct summary *summary, const struct profile_run *r
         story = arena_format(&summary->strings, "killed by signal %" PRIu64 " (SIG%s)", end->code,
                              sigabbrev_np((int)end->code) ?: "RT");
     if (run->has_end)
-        add(summary, 1, "Program", "program_end", text_value(story));
-    add(summary, 1, nullptr, "exit_status", exited ? count_value(end->code) : UNKNOWN_VALUE);
-    add(summary, 1, nullptr, "signal", was_killed ? count_value(end->code) : UNKNOWN_VALUE);
+        summary_add(summary, 1, "Program", "program_end", text_value(story));
+    summary_add(summary, 1, nullptr, "exit_status",
+                exited ? count_value(end->code) : UNKNOWN_VALUE);
+    summary_add(summary, 1, nullptr, "signal", was_killed ? count_value(end->code) : UNKNOWN_VALUE);
 }
 
 static void add_quality(struct summary *summary, const struct profile *profile)
@@ -160,20 +156,22 @@ static void add_quality(struct summary *summary, const struct profile *profile)
         [STACK_DAMAGED] = "stacks_damaged",
     };
     const struct profile_run *run = &profile->run;
-    add(summary, 0, "Result Quality", nullptr, BLANK_VALUE);
-    add(summary, 1, "Status", "status", text_value(run_status_name(profile->status)));
+    summary_add(summary, 0, "Result Quality", nullptr, BLANK_VALUE);
+    summary_add(summary, 1, "Status", "status", text_value(run_status_name(profile->status)));
     add_program_end(summary, run);
-    add(summary, 1, "Samples", "samples", count_value(profile_sample_records(profile)));
-    add(summary, 1, "Lost Samples", "lost_samples", count_value(run->progress.lost_samples));
+    summary_add(summary, 1, "Samples", "samples", count_value(profile_sample_records(profile)));
+    summary_add(summary, 1, "Lost Samples", "lost_samples",
+                count_value(run->progress.lost_samples));
     add_share(summary, "Whole Stacks", "whole_stack_share", summary->verdict.whole_stack_share,
               run);
     for (size_t end = STACK_WHOLE + 1; end < STACK_END_COUNT; end++)
-        add(summary, 1, nullptr, cut_keys[end], count_value(run->samples_by_end[end]));
+        summary_add(summary, 1, nullptr, cut_keys[end], count_value(run->samples_by_end[end]));
     add_share(summary, "Samples with Names", "named_share", summary->verdict.named_share, run);
-    add(summary, 1, nullptr, "copied_stack_bytes", count_value(run->progress.copied_stack_bytes));
-    add(summary, 1, nullptr, "damaged_bytes", count_value(run->damaged_bytes));
-    add(summary, 1, "Collector CPU Time", "collector_cpu_seconds",
-        time_value(run->progress.collector_cpu_time));
+    summary_add(summary, 1, nullptr, "copied_stack_bytes",
+                count_value(run->progress.copied_stack_bytes));
+    summary_add(summary, 1, nullptr, "damaged_bytes", count_value(run->damaged_bytes));
+    summary_add(summary, 1, "Collector CPU Time", "collector_cpu_seconds",
+                time_value(run->progress.collector_cpu_time));
     add_size(summary, "Collector Memory", "collector_peak_bytes",
              run->progress.collector_peak_memory);
 }

@@ -23,3 +23,9 @@ struct summary {
 
 void summary_init(struct summary *summary, const struct view *view);
 void summary_deinit(struct summary *summary);
+
+static inline void summary_add(struct summary *summary, unsigned level, const char *title,
+                               const char *key, struct value value)
+{
+    vector_push(&summary->metrics, {level, title, key, value, false});
+}

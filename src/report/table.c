@@ -192,7 +192,9 @@ static void cut_rows(struct table *table, const struct arrangement *arrangement)
                   plural(table->row_count - kept));
     if (self_time) {
         buffer_text(&note, ", with ");
-        format_for_reading(&note, shown_as(table, time_value(subtract_or_zero(total, time))));
+        struct value rest = time_value(subtract_or_zero(total, time));
+        format_for_reading(&note,
+                           self_time->flags & COLUMN_CPU_TIME ? shown_as(table, rest) : rest);
     }
     buffer_text(&note, has_threshold ? "." : ". To see all: --limit 0");
     vector_push(&table->notes, buffer_as_string(&note));

@@ -3,12 +3,6 @@
 
 #define TOP_OBJECTS 5
 
-static void add(struct summary *summary, unsigned level, const char *title, const char *key,
-                struct value value)
-{
-    vector_push(&summary->metrics, {level, title, key, value, false});
-}
-
 static void add_states(struct summary *summary, const struct thread_lives *lives)
 {
     static const char *const names[STATE_COUNT][2] = {
@@ -30,11 +24,11 @@ static void add_states(struct summary *summary, const struct thread_lives *lives
         for (int state = 0; state < STATE_COUNT; state++)
             all.times[state] += life->times[state];
     }
-    add(summary, 0, "Thread States", nullptr, BLANK_VALUE);
-    add(summary, 1, "Thread Lifetimes", "thread_seconds", time_value(all.lifetime));
+    summary_add(summary, 0, "Thread States", nullptr, BLANK_VALUE);
+    summary_add(summary, 1, "Thread Lifetimes", "thread_seconds", time_value(all.lifetime));
     for (int state = 0; state < STATE_COUNT; state++)
-        add(summary, 2, all.times[state] > all.lifetime / 1000 ? names[state][0] : nullptr,
-            names[state][1], time_value(all.times[state]));
+        summary_add(summary, 2, all.times[state] > all.lifetime / 1000 ? names[state][0] : nullptr,
+                    names[state][1], time_value(all.times[state]));
 }
 
 static void add_top_objects(struct summary *summary, struct waits *waits)
@@ -46,14 +40,14 @@ static void add_top_objects(struct summary *summary, struct waits *waits)
         time += object->time;
         count += object->count;
     }
-    add(summary, 0, "Top Waiting Objects", nullptr, BLANK_VALUE);
-    add(summary, 1, "Wait Count", "wait_count", count_value(count));
-    add(summary, 1, "Wait Time", "wait_seconds", time_value(time));
+    summary_add(summary, 0, "Top Waiting Objects", nullptr, BLANK_VALUE);
+    summary_add(summary, 1, "Wait Count", "wait_count", count_value(count));
+    summary_add(summary, 1, "Wait Time", "wait_seconds", time_value(time));
     for (size_t i = 0; i < MIN(objects.count, TOP_OBJECTS); i++)
-        add(summary, 2,
-            arena_string(&summary->strings,
-                         wait_cell_value(waits, &objects.items[i], KEY_SYNC_OBJECT).text),
-            nullptr, time_value(objects.items[i].time));
+        summary_add(summary, 2,
+                    arena_string(&summary->strings,
+                                 wait_cell_value(waits, &objects.items[i], KEY_SYNC_OBJECT).text),
+                    nullptr, time_value(objects.items[i].time));
 }
 
 static void add_utilization(struct summary *summary, const struct concurrency *concurrency)
@@ -63,11 +57,12 @@ static void add_utilization(struct summary *summary, const struct concurrency *c
     uint64_t times[UTILIZATION_COUNT] = {};
     for (size_t level = 0; level < concurrency->elapsed_by_level.count; level++)
         times[utilization_of(concurrency, level)] += concurrency->elapsed_by_level.items[level];
-    add(summary, 0, "Effective CPU Utilization", "cpu_utilization",
+    summary_add(
+        summary, 0, "Effective CPU Utilization", "cpu_utilization",
         percent_value(concurrency->effective_time, concurrency->elapsed_time * concurrency->cpus));
     for (int each = 0; each < UTILIZATION_COUNT; each++)
-        add(summary, 1, times[each] ? utilization_name(each) : nullptr, keys[each],
-            time_value(times[each]));
+        summary_add(summary, 1, times[each] ? utilization_name(each) : nullptr, keys[each],
+                    time_value(times[each]));
 }
 
 static void add_openmp(struct summary *summary, const struct view *view)
@@ -77,10 +72,10 @@ static void add_openmp(struct summary *summary, const struct view *view)
     uint64_t gain = 0;
     vector_for (region, &regions.list)
         gain += region->gain;
-    add(summary, 0, "OpenMP Analysis", nullptr, BLANK_VALUE);
-    add(summary, 1, "Serial Time (outside parallel regions)", "openmp_serial_seconds",
-        time_value(regions.serial_time));
-    add(summary, 1, "OpenMP Potential Gain", "openmp_gain_seconds", time_value(gain));
+    summary_add(summary, 0, "OpenMP Analysis", nullptr, BLANK_VALUE);
+    summary_add(summary, 1, "Serial Time (outside parallel regions)", "openmp_serial_seconds",
+                time_value(regions.serial_time));
+    summary_add(summary, 1, "OpenMP Potential Gain", "openmp_gain_seconds", time_value(gain));
 }
 
 void add_threading_metrics(struct summary *summary, const struct view *view)

@@ -53,8 +53,7 @@ static void add_idle_bins(struct rows *rows)
 struct error *build_timeline(struct table *table, const struct report_request *request)
 {
     const struct view_options *options = table->view->options;
-    uint64_t elapsed = table->view->profile->run.progress.time;
-    uint64_t end = options->end_time ? MIN(options->end_time, elapsed) : elapsed;
+    uint64_t end = view_end_time(table->view);
     uint32_t count = request->bin_count ? request->bin_count : DEFAULT_BIN_COUNT;
     struct rows *rows = table->data = allocate(1, sizeof *rows);
     table->deinit_data = vector_deinit;

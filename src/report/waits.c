@@ -102,11 +102,12 @@ static void end_table(struct table *table, const struct key_list *keys)
 static void note_stack(struct table *table, const char *title, uint32_t stack)
 {
     const struct rows *rows = table->data;
-    if (stack == NONE)
+    uint32_t frame = frame_of_user(&rows->waits, stack);
+    if (frame == NONE)
         return;
     struct buffer text = {};
     buffer_format(&text, "  %s ", title);
-    describe_frame(&text, table->view, frame_of_user(&rows->waits, stack));
+    describe_frame(&text, table->view, frame);
     buffer_text(&text, ": ");
     describe_stack(&text, table->view, stack, FRAMES_SHOWN);
     vector_push(&table->notes, buffer_as_string(&text));
@@ -120,12 +121,12 @@ static void note_stacks(struct table *table)
         if (each->stack == NONE || each->holder_stack == NONE || each->kind == WAIT_JOIN ||
             shown++ >= STACKS_SHOWN)
             continue;
-        vector_push(&table->notes,
-                    string_format("%s%s:",
-                                  shown > 1 ? ""
-                                            : "The commonest stacks of the first rows. For all: "
-                                              "--group-by callstack,holder-stack\n",
-                                  wait_cell_value(&rows->waits, each, KEY_SYNC_OBJECT).text));
+        if (shown == 1)
+            vector_push(&table->notes, string_copy("The commonest stacks of the first rows. For "
+                                                   "all: --group-by callstack,holder-stack"));
+        vector_push(
+            &table->notes,
+            string_format("%s:", wait_cell_value(&rows->waits, each, KEY_SYNC_OBJECT).text));
         note_stack(table, "waiting at", each->stack);
         note_stack(table, is_lock(each->kind) ? "held by" : "woken from", each->holder_stack);
     }

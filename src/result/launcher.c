@@ -6,7 +6,9 @@
 
 #include "base/cursor.h"
 #include "base/file.h"
+#include "base/hash.h"
 #include "base/text.h"
+#include "result/liveness.h"
 
 #define MOST_WRAPPERS 8
 
@@ -99,22 +101,12 @@ static const struct launcher *find_place(char *const *environment, struct rank_p
 static string_vector read_strings(uint32_t pid, const char *name, struct buffer *text)
 {
     AUTO_FREE char *path = string_format("/proc/%u/%s", pid, name);
-    AUTO_CLOSE int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    for (ssize_t size = descriptor >= 0; size > 0; text->count += (size_t)MAX(size, 0)) {
-        vector_reserve(text, 16 * KIB);
-        size = read(descriptor, text->items + text->count, text->capacity - text->count);
-    }
+    file_read(path, text);
     string_vector strings = {};
     for (struct cursor in = cursor_over(buffer_bytes(text)); cursor_remaining(&in);)
         vector_push(&strings, (char *)cursor_string(&in));
     vector_push(&strings, nullptr);
     return strings;
-}
-
-static uint32_t parent_of(uint32_t pid)
-{
-    AUTO_FREE char *parent = file_read_field("PPid", "/proc/%u/status", pid);
-    return parent ? (uint32_t)strtoul(parent, nullptr, 10) : 0;
 }
 
 /*
@@ -124,7 +116,7 @@ static uint32_t parent_of(uint32_t pid)
 static void append_hydra_address(struct buffer *identity)
 {
     uint32_t pid = (uint32_t)getppid();
-    for (int i = 0; pid > 1 && i < MOST_WRAPPERS; i++, pid = parent_of(pid)) {
+    for (int i = 0; pid > 1 && i < MOST_WRAPPERS; i++, pid = process_status_number(pid, "PPid")) {
         AUTO_BUFFER struct buffer text = {};
         AUTO_VECTOR string_vector words = read_strings(pid, "cmdline", &text);
         if (!words.items[0] || !equal(path_name(words.items[0]), "hydra_pmi_proxy"))

@@ -18,11 +18,20 @@ static char *own_scope(void)
     return string_format("%s/%llu", boot, (unsigned long long)space.st_ino);
 }
 
+uint32_t process_status_number(uint32_t pid, const char *key)
+{
+    AUTO_FREE char *number = file_read_field(key, "/proc/%u/status", pid);
+    return number ? (uint32_t)strtoul(number, nullptr, 10) : 0;
+}
+
 uint64_t process_birth(uint64_t pid)
 {
     AUTO_FREE char *status = file_read_text("/proc/%llu/stat", (unsigned long long)pid);
     const char *field = status ? strrchr(status, ')') : nullptr;
-    if (!field || !(field = strchr(field, ' ')) || field[1] == 'Z' || field[1] == 'X')
+    if (!field || !(field = strchr(field, ' ')) || field[1] == 'X')
+        return 0;
+    /* A main thread that has ended is a zombie, while the others run on. */
+    if (field[1] == 'Z' && process_status_number((uint32_t)pid, "Threads") <= 1)
         return 0;
     for (int i = 0; i < FIELDS_FROM_STATE_TO_BIRTH && field; i++)
         field = strchr(field + 1, ' ');

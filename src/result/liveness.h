@@ -14,3 +14,6 @@ void liveness_describe_self(struct run_facts *facts, struct arena *strings);
 bool collector_may_be_running(const struct run_facts *facts);
 /* `last_time` is the time of the recording's last progress record. */
 bool collector_is_running(const struct run_facts *facts, uint64_t last_time);
+
+/* The first number on that line of /proc/PID/status; 0 if there is none. */
+uint32_t process_status_number(uint32_t pid, const char *key);

@@ -11,6 +11,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/hash.h"
 #include "base/text.h"
 #include "result/folder.h"
 #include "result/liveness.h"
@@ -81,9 +82,9 @@ static struct error *claim(const char *result, [[maybe_unused]] bool may_exist, 
             string_format("%" PRIx64 "-%x", clock_read(CLOCK_REALTIME), participant->place.rank);
         if (mkdir(draft, 0777) != 0)
             return result_cannot_create(result);
-        struct error *error =
-            file_replace(mark, &(struct bytes){(uint8_t *)name, strlen(name)}, 1, 0666);
-        participant->made_result = !error && rename(draft, data) == 0;
+        struct error *error = file_replace(mark, (struct bytes[]){bytes_of(name)}, 1, 0666);
+        if (!error)
+            rename(draft, data);
         folder_remove(draft);
         TRY(error);
     }
@@ -190,7 +191,7 @@ void participant_describe(const struct participant *participant, struct run_fact
 
 bool participant_is_first_to_say(const struct participant *participant, const char *message)
 {
-    AUTO_FREE char *hash = content_hash((struct bytes){(const uint8_t *)message, strlen(message)});
+    AUTO_FREE char *hash = content_hash(bytes_of(message));
     AUTO_FREE char *folder = result_path(participant->result, SAID),
                    *path = path_within(folder, hash);
     mkdir(folder, 0777);

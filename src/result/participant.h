@@ -12,7 +12,6 @@
 struct participant {
     struct rank_place place;
     char *result;
-    bool made_result;
     char *roll;       /* the folder that lists this host's ranks */
     uint64_t joined;  /* by clock_now */
     char *clock_name; /* the same for all who share the result's file system */

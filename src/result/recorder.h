@@ -1,5 +1,5 @@
 /*
- * Writes a recording. Everything gathers in memory until recorder_flush.
+ * Writes a recording. Everything gathers in memory until it is sealed and written.
  * The caller numbers modules, processes and threads, and gives each in every segment that uses it.
  * Giving one again replaces it.
  */

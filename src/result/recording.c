@@ -371,8 +371,7 @@ static void read_rows(struct reading *reading, struct cursor *in)
         }
         if (!batch_is_good(&batch, in))
             return;
-        memcpy(vector_extend(&reading->recording->series[type - series_types], type->field_count),
-               row, type->field_count * sizeof *row);
+        vector_append(&reading->recording->series[type - series_types], row, type->field_count);
     }
 }
 

@@ -9,7 +9,7 @@ void row_buffer_add(struct row_buffer *buffer, enum series_id series, const void
 {
     const struct series_type *type = &series_types[series];
     u64_vector *cells = &buffer->series[series];
-    memcpy(vector_extend(cells, type->field_count), row, type->field_count * sizeof(uint64_t));
+    vector_append(cells, row, type->field_count);
     size_t most = (size_t)MOST_ROWS * type->field_count, full = cells->count;
     if (full % most)
         return;

@@ -40,7 +40,6 @@ enum marked_kind {
     MARKED_TASK,
     MARKED_EVENT,
     MARKED_FRAME,
-    MARKED_KIND_COUNT,
 };
 
 struct marked_row {

@@ -27,7 +27,7 @@ struct error *open_browser(const char *address, struct scratch *folder)
         "<!doctype html><title>Dwell</title>\n"
         "<meta http-equiv=\"refresh\" content=\"0;url=%s\"><a href=\"%s\">Dwell</a>\n",
         address, address);
-    TRY(file_replace(path, &(struct bytes){(const uint8_t *)text, strlen(text)}, 1, 0600));
+    TRY(file_replace(path, (struct bytes[]){bytes_of(text)}, 1, 0600));
 
     /* BROWSER is a list of commands, of which each may have a %s for the page. */
     CLEANUP(string_vector_deinit) string_vector commands =

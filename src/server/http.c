@@ -25,7 +25,7 @@ static struct error *load_civetweb(void)
 #define LOOK_UP(name) &&(civetweb.name = (typeof(civetweb.name))dlsym(library, "mg_" #name))
     if (!(library CIVETWEB_FUNCTIONS(LOOK_UP)))
         return error_new("cannot load the web server: %s\n"
-                         "Keep " CIVETWEB_LIBRARY " beside dwell, as it is in build/.",
+                         "Keep " CIVETWEB_LIBRARY " beside dwell, or in ../lib/dwell.",
                          dlerror());
     civetweb.init_library(0);
     return nullptr;
@@ -53,7 +53,7 @@ static int respond(struct mg_connection *connection, int status, const char *typ
 static int respond_with_text(struct mg_connection *connection, int status, const char *type,
                              const char *text)
 {
-    return respond(connection, status, type, (struct bytes){(const uint8_t *)text, strlen(text)});
+    return respond(connection, status, type, bytes_of(text));
 }
 
 /* Any port will do, since ssh may forward another. Any other name could be another site's. */

@@ -37,8 +37,7 @@ struct error *jobs_start(struct jobs *jobs, const json_t *words, size_t *id)
     AUTO_BUFFER struct buffer command = {};
     vector_push(&arguments, string_copy("dwell"));
     buffer_text(&command, "dwell");
-    json_for(word, words)
-    {
+    json_for (word, words) {
         vector_push(&arguments, string_copy(json_string_value(word) ?: ""));
         shell_add_word(&command, vector_last(&arguments));
     }

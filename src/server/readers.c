@@ -26,7 +26,7 @@ static struct error *reader_create(const struct readers *readers, json_t *result
 {
     CLEANUP(string_vector_deinit) string_vector words = {};
     vector_push(&words, string_copy(READER_NAME));
-    json_for(path, results)
+    json_for (path, results)
         vector_push(&words, string_format("--result-dir=%s", json_string_value(path) ?: ""));
     if (words.count < 2 || words.count > 3)
         return error_new("a question is about one result, or two.");

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/clock.h"
+#include "base/hash.h"
 #include "base/text.h"
 
 #define LARGEST_SOURCE (256 * MIB)

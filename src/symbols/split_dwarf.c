@@ -28,6 +28,23 @@ static string_vector places_for(const struct split_dwarf *split, const char *nam
     return places;
 }
 
+static void add_package(struct split_dwarf *split, const char *path)
+{
+    struct split_package package = {};
+    if (failed(elf_file_open(path, &package.file)))
+        return;
+    const struct stat *own = &package.file->mapping.status;
+    vector_for (known, &split->packages) {
+        const struct stat *other = &known->file->mapping.status;
+        if (own->st_ino == other->st_ino && own->st_dev == other->st_dev) {
+            elf_file_destroy(package.file);
+            return;
+        }
+    }
+    debug_sections_init(&package.sections, package.file, DEBUG_SECTIONS_FOR_NAMES);
+    vector_push(&split->packages, package);
+}
+
 void split_dwarf_init(struct split_dwarf *split, struct search_plan *plan,
                       const struct debug_sections *skeletons, const char *module_path)
 {
@@ -36,20 +53,18 @@ void split_dwarf_init(struct split_dwarf *split, struct search_plan *plan,
     for (size_t i = 0; i < COUNT_OF(owners) && skeletons->contents[DEBUG_ADDR].size; i++) {
         AUTO_FREE char *name = string_format("%s.dwp", path_name(owners[i]));
         CLEANUP(string_vector_deinit) string_vector places = places_for(split, name);
-        vector_for (place, &places) {
-            if (!failed(elf_file_open(*place, &split->package))) {
-                debug_sections_init(&split->package_sections, split->package,
-                                    DEBUG_SECTIONS_FOR_NAMES);
-                return;
-            }
-        }
+        vector_for (place, &places)
+            add_package(split, *place);
     }
 }
 
 void split_dwarf_deinit(struct split_dwarf *split)
 {
-    debug_sections_deinit(&split->package_sections);
-    elf_file_destroy(split->package);
+    vector_for (package, &split->packages) {
+        debug_sections_deinit(&package->sections);
+        elf_file_destroy(package->file);
+    }
+    vector_deinit(&split->packages);
 }
 
 static Dwarf_Attribute *either_attribute(Dwarf_Die *die, unsigned standard, unsigned gnu,
@@ -146,12 +161,13 @@ static bool open_file(struct split_unit *unit, const struct split_dwarf *split, 
 
 bool split_unit_init(struct split_unit *unit, const struct split_dwarf *split, Dwarf_Die *skeleton)
 {
-    *unit = (struct split_unit){.sections.file = split->package};
-    memcpy(unit->sections.contents, split->package_sections.contents,
-           sizeof unit->sections.contents);
-    if (split->package && narrow_to_unit(&unit->sections, unit_id(skeleton)) &&
-        open_unit(unit, split, skeleton))
-        return true;
+    vector_for (package, &split->packages) {
+        *unit = (struct split_unit){.sections.file = package->file};
+        memcpy(unit->sections.contents, package->sections.contents, sizeof unit->sections.contents);
+        if (narrow_to_unit(&unit->sections, unit_id(skeleton)) && open_unit(unit, split, skeleton))
+            return true;
+    }
+    *unit = (struct split_unit){};
 
     Dwarf_Attribute storage;
     const char *name = split_unit_name(skeleton);

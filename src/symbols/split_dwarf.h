@@ -4,17 +4,21 @@
 #include "binary/debug_sections.h"
 #include "symbols/search.h"
 
+struct split_package {
+    struct elf_file *file;
+    struct debug_sections sections;
+};
+
 /* What one module's split units have in common. */
 struct split_dwarf {
     struct search_plan *plan;
     const struct debug_sections *skeletons;
     const char *module_path;
-    struct elf_file *package; /* or null */
-    struct debug_sections package_sections;
+    VECTOR(struct split_package) packages; /* all of its name: some may be of other builds */
 };
 
 struct split_unit {
-    struct elf_file *file; /* null for a unit in the package */
+    struct elf_file *file; /* null for a unit in a package */
     struct debug_sections sections;
     struct dwarf_handle handle;
     Dwarf_Die root;

@@ -55,8 +55,8 @@ static void keep_rows_holding(struct table *table, const char *text)
 static bool is_wanted(const struct column *column, const json_t *question)
 {
     bool is_named = field_flag(question, "allDetails");
-    json_for(title, json_object_get(question, "details")) is_named |=
-        equal(json_string_value(title) ?: "", column->title);
+    json_for (title, json_object_get(question, "details"))
+        is_named |= equal(json_string_value(title) ?: "", column->title);
     return is_named || !(column->flags & COLUMN_DETAIL);
 }
 
@@ -110,12 +110,9 @@ json_t *json_from_table(struct table *table, const json_t *question)
     if (*search)
         keep_rows_holding(table, search);
     size_t limit = (size_t)field_number(question, "limit", USUAL_ROWS, MOST_ROWS);
-    json_t *rows = json_array(), *depths = json_array();
-    for (size_t row = 0; row < MIN(limit, table->shown_rows.count); row++) {
+    json_t *rows = json_array();
+    for (size_t row = 0; row < MIN(limit, table->shown_rows.count); row++)
         json_array_append_new(rows, json_array());
-        if (table->order == ROWS_TREE)
-            json_array_append_new(depths, json_integer(table_depth(table, row)));
-    }
     json_t *columns = json_array(), *details = json_array(), *rough = json_array();
     vector_for (column, &table->columns) {
         if (column->flags & COLUMN_DETAIL)
@@ -127,11 +124,10 @@ json_t *json_from_table(struct table *table, const json_t *question)
     add_texts(notes, &table->notes);
     add_texts(warnings, &table->warnings);
     add_texts(warnings, &table->view->notices);
-    return json_pack("{so so so so so sI sb so so so}", "rough", rough, "columns", columns,
-                     "details", details, "rows", rows, "depths", depths, "rowCount",
-                     (json_int_t)table->shown_rows.count, "canSort", table->order != ROWS_BLOCKS,
-                     "total", json_seconds(table->view->total_time), "notes", notes, "warnings",
-                     warnings);
+    return json_pack("{so so so so sI sb so so so}", "rough", rough, "columns", columns, "details",
+                     details, "rows", rows, "rowCount", (json_int_t)table->shown_rows.count,
+                     "canSort", table->order != ROWS_BLOCKS, "total",
+                     json_seconds(table->view->total_time), "notes", notes, "warnings", warnings);
 }
 
 static struct error *build(struct table *table, const char *name, struct survey *survey,
@@ -169,8 +165,9 @@ struct error *answer_table(struct survey *survey, const json_t *question, json_t
         .search_plan = survey->search_plan ?: &no_folders,
         .arrangement.keeps_details = true,
     };
-    json_for(name, json_object_get(question, "keys")) if (request.keys.count < KEY_COUNT)
-        TRY(key_find(json_string_value(name) ?: "", &request.keys.items[request.keys.count++]));
+    json_for (name, json_object_get(question, "keys"))
+        if (request.keys.count < KEY_COUNT)
+            TRY(key_find(json_string_value(name) ?: "", &request.keys.items[request.keys.count++]));
 
     struct view views[2];
     memcpy(views, survey->views, survey->view_count * sizeof *views);

@@ -77,8 +77,7 @@ struct error *answer_tree(struct survey *survey, const json_t *question, json_t 
         request.function = NONE;
     size_t function_count = survey_function_count(survey);
     AUTO_VECTOR u32_vector path = {};
-    json_for(id, json_object_get(question, "path"))
-    {
+    json_for (id, json_object_get(question, "path")) {
         if ((uint64_t)json_integer_value(id) >= function_count)
             return error_new("that call is not in this view.");
         vector_push(&path, (uint32_t)json_integer_value(id));

@@ -11,7 +11,7 @@ static void estimate(struct concurrency *concurrency, const struct lane_grid *gr
     const struct view *view = grid->view;
     struct time_bins bins = grid->bins;
     uint64_t begin = view->options->begin_time;
-    uint64_t end = MIN(view->options->end_time ?: UINT64_MAX, view->profile->run.progress.time);
+    uint64_t end = view_end_time(view);
     *concurrency = (struct concurrency){view, (uint32_t)MAX(view->profile->facts.cpu_count, 1),
                                         .bin_width = bins.width};
     AUTO_FREE struct lane_cell *cells = sum_shown_lanes(grid, bins);

@@ -12,8 +12,7 @@ static struct error *read_scope(const json_t *scope, struct view_options *option
         .begin_time = field_time(scope, "begin"),
         .end_time = field_time(scope, "end"),
     };
-    json_for(each, json_object_get(scope, "filters"))
-    {
+    json_for (each, json_object_get(scope, "filters")) {
         struct filter filter = {.value = field_text(each, "value", ""),
                                 .excludes = field_flag(each, "excludes")};
         TRY(key_find(field_text(each, "key", ""), &filter.key));

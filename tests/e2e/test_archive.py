@@ -160,6 +160,20 @@ def test_links_are_left_out_and_private_files_stay_private(user, copied):
     assert sent.path.stat().st_mode & 0o777 == 0o600
 
 
+def test_a_private_result_stays_private_as_an_archive_and_after_it(user, copied):
+    copied.path.chmod(0o700)
+    sent = archive(copied)
+    assert sent.path.stat().st_mode & 0o777 == 0o600
+    user.dwell("import", sent.path, "-r", "again")
+    assert (user.folder / "again/data/0.rec").stat().st_mode & 0o077 == 0
+
+
+@pytest.mark.parametrize("words", ["export folded", "command stop", "feedback"])
+def test_a_second_result_is_refused_where_one_is_taken(user, copied, words):
+    refused = user.dwell(*words.split(), "-r", "other", "-r", copied.path, status=None)
+    assert refused.returncode and "takes one result" in refused.stderr
+
+
 @pytest.mark.parametrize("mode", [0o755, 0o555])
 def test_archiving_finalizes_first(user, mode):
     program = user.build("two_callers.c")

@@ -116,6 +116,16 @@ def test_a_dwarf_package_serves_for_the_dwo_files(user, version):
     assert user.collect(program).stacks().share("outer", "middle", "inner") > 0.9
 
 
+def test_a_package_of_another_build_does_not_hide_the_right_one(user):
+    split_build(user, "clang", "two_callers.c")
+    user.run("llvm-dwp", "unit.dwo", "-o", "split.dwp")
+    program = split_build(user, "clang", "inlined.c")
+    user.run("llvm-dwp", "unit.dwo", "-o", user.make_folder("kept") / "split.dwp")
+    (user.folder / "unit.dwo").unlink()
+    result = user.collect(program, options=["--search-dir", "kept"])
+    assert result.stacks().share("outer", "middle", "inner") > 0.9
+
+
 @pytest.mark.parametrize("debug", ["-g", "-g0"])
 def test_pieces_and_clones_belong_to_their_source_function(user, debug):
     program = user.build("pieces.c", "-O3", "-fopenmp", debug)

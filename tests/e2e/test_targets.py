@@ -4,6 +4,7 @@ import os
 import re
 import signal
 import stat
+from pathlib import Path
 
 import pytest
 from pytest import approx
@@ -194,6 +195,22 @@ def test_the_whole_machine(root):
     assert stacks.seconds("main", "step", "parse") == approx(0.3, rel=0.15)
     assert stacks.seconds("main", "after") > 0.05
     assert stat.S_IMODE(result.path.stat().st_mode) == 0o700
+
+
+def test_the_program_keeps_its_signals_and_limits_when_the_whole_machine_is_refused(user):
+    if int(Path("/proc/sys/kernel/perf_event_paranoid").read_text()) < 1 or user.uid is None:
+        pytest.skip("it needs a user who may not profile the machine")
+    limited = ["prlimit", "--nofile=200:"]
+    program = ["grep", "-hE", "SigIgn|open files", "/proc/self/status", "/proc/self/limits"]
+    _, collect = user.collect_command(*program, options=["--analyze-system", "--no-summary"])
+    assert user.run(*limited, *collect).stdout == user.run(*limited, *program).stdout
+
+
+def test_a_process_whose_main_thread_has_ended_can_be_attached_to(user):
+    process = user.start(user.build("main_ends_first.c"))
+    wait_until(lambda: "zombie" in Path(f"/proc/{process.pid}/status").read_text())
+    result = user.collect(options=["--target-pid", process.pid, "--duration", "0.4"])
+    assert result.stacks().seconds("work") > 0.1
 
 
 def test_a_terminal_gets_a_live_status_line_which_is_then_removed(user):

@@ -42,7 +42,6 @@ export interface Table {
   /** The titles of the columns that come only on request. */
   details: string[];
   rows: Cell[][];
-  depths: number[];
   /** The cells that rest on too few samples. */
   rough: [row: number, title: string][];
   rowCount: number;

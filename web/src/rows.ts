@@ -32,7 +32,6 @@ export function tableRows(table: Table, parent = ""): Row[] {
       id: `${parent}${name}${repeats.get(name)}`,
       name: names[0] ?? null,
       cells,
-      indent: table.depths[index],
       rough: rough.get(index),
       function: label ? { label, module } : undefined,
       filters: filtersOf(table.columns, byKey),

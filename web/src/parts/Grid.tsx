@@ -23,7 +23,6 @@ export interface Row {
   function?: FunctionName;
   /** What picks out the row's samples. */
   filters?: Filter[];
-  indent?: number;
   /** The titles of the cells that rest on too few samples. */
   rough?: string[];
   children?: () => Row[] | Promise<Row[]>;
@@ -135,7 +134,7 @@ function useLines(rows: Row[]) {
           });
     };
     const all: Line[] = [];
-    const ahead = rows.map((row) => ({ row, depth: row.indent ?? 0, parent: -1 })).reverse();
+    const ahead = rows.map((row) => ({ row, depth: 0, parent: -1 })).reverse();
     for (let next = ahead.pop(); next; next = ahead.pop()) {
       const { row, depth } = next;
       const isOpen = !!row.children && (opened[row.id] ?? row.startsOpen ?? false);
@@ -244,7 +243,7 @@ export function Grid(props: Props) {
     () => columns.map((each, i) => widthOf(each, i, rows)).join(" "),
     [titles, rows],
   );
-  const isTree = rows.some((row) => row.children || row.indent);
+  const isTree = rows.some((row) => row.children);
   const depths = inSight.map((line) => line.depth);
   const slide = clamp(Math.max(...depths) - MOST_INDENTS, 0, Math.min(...depths));
   const step = Math.min(INDENT, (INDENTED_SHARE * width) / (Math.max(...depths) - slide + 1));
