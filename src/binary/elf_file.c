@@ -146,6 +146,26 @@ struct bytes elf_section_bytes(const struct elf_file *file, const struct elf_sec
     return cursor_take(&in, section->header.sh_size);
 }
 
+static bool has_loaded_sections_of(const struct elf_file *file, const struct elf_file *other)
+{
+    vector_for (wanted, &other->sections) {
+        if (!(wanted->header.sh_flags & SHF_ALLOC) || wanted->header.sh_type == SHT_NOBITS)
+            continue;
+        const struct elf_section *own = elf_file_section(file, wanted->name);
+        struct bytes ours = elf_section_bytes(file, own), theirs = elf_section_bytes(other, wanted);
+        if (!own || own->header.sh_addr != wanted->header.sh_addr || ours.size != theirs.size ||
+            (ours.size && memcmp(ours.data, theirs.data, ours.size) != 0))
+            return false;
+    }
+    return true;
+}
+
+bool elf_files_load_alike(const struct elf_file *a, const struct elf_file *b)
+{
+    return elf_file_section(a, ".text") && has_loaded_sections_of(a, b) &&
+           has_loaded_sections_of(b, a);
+}
+
 const struct elf_section *elf_file_code_section_at(const struct elf_file *file, uint64_t address)
 {
     vector_for (section, &file->sections)

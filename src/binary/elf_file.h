@@ -47,6 +47,8 @@ static inline void elf_file_destroy_at(struct elf_file **file)
 #define CONTENT_IDENTITY_PREFIX "content-"
 /* What tells this build from every other: the build ID, or else a hash of the whole file. */
 const char *elf_file_identity(struct elf_file *file);
+/* The same code and data at the same addresses, as with a file and its stripped copy. */
+bool elf_files_load_alike(const struct elf_file *a, const struct elf_file *b);
 
 /* null if there is no such section, or it has no contents in this file. */
 const struct elf_section *elf_file_section(const struct elf_file *file, const char *name);

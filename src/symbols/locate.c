@@ -43,6 +43,8 @@ static bool is_wanted(const struct hunt *hunt, struct elf_file *file)
     if (has_build_id(hunt) || file->build_id)
         return file->build_id && equal(file->build_id, hunt->wanted.identity);
     return equal(elf_file_identity(file), hunt->wanted.identity) ||
+           (hunt->files->binary && !hunt->files->symbols &&
+            elf_files_load_alike(hunt->files->binary, file)) ||
            (hunt->link_name &&
             libdeflate_crc32(0, file->image.data, file->image.size) == hunt->link_checksum);
 }

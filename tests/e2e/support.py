@@ -126,7 +126,11 @@ class User:
         return self.own(self.folder / name)
 
     def start(self, *command, env=None, **how):
-        environment = {"PATH": f"{self.tools}:/usr/bin:/bin", "HOME": str(self.home), **(env or {})}
+        environment = {
+            "PATH": f"{self.tools}:/usr/local/bin:/usr/bin:/bin",
+            "HOME": str(self.home),
+            **(env or {}),
+        }
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         process = subprocess.Popen(
             [str(word) for word in command],
@@ -161,6 +165,7 @@ class User:
         ]
         output = self.folder / (name or paths[0].stem)
         common = ["-O2", "-g", "-pthread", "-D_GNU_SOURCE", f"-I{self.tools}/programs"]
+        common.append("-Wl,--build-id")  # not every GCC does that by itself
         self.run(compiler or COMPILERS[paths[0].suffix], *common, *paths, *flags, "-o", output)
         return output
 

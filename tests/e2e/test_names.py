@@ -229,7 +229,7 @@ BUILDS = {
 
 def bare(name):
     """The last part of a qualified name, without template arguments or a label's suffix."""
-    operator = re.search(r"operator ?(\(\)|\[\]|[-+*<>=!&|]+?(?=$| |<[a-z_ ])|new|delete)", name)
+    operator = re.search(r"operator ?(\(\)|\[\]|[-+*<>=!&|]+?(?=$| |<[a-z_ .])|new|delete)", name)
     if operator:
         return "operator"
     while re.search(r"<[^<>]*>|\([^()]*\)", name):
@@ -263,4 +263,4 @@ def test_lines_and_inlined_calls_agree_with_llvm_symbolizer(user, build):
         ours = [row["Function Stack"].strip() for row in frames[first_leaf::-1]]
         for name, frame in zip(ours, chains[address]):
             if not frame["FunctionName"].startswith("{"):
-                assert bare(name) == bare(frame["FunctionName"]), address
+                assert bare(name) == bare(frame["FunctionName"]), (address, name, frame)

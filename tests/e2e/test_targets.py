@@ -203,7 +203,12 @@ def test_the_program_keeps_its_signals_and_limits_when_the_whole_machine_is_refu
     limited = ["prlimit", "--nofile=200:"]
     program = ["grep", "-hE", "SigIgn|open files", "/proc/self/status", "/proc/self/limits"]
     _, collect = user.collect_command(*program, options=["--analyze-system", "--no-summary"])
-    assert user.run(*limited, *collect).stdout == user.run(*limited, *program).stdout
+
+    def state(words):
+        _, ignored, *limits = user.run(*limited, *words).stdout.split()
+        return int(ignored, 16) % 2**31, limits  # the signals above those are the C library's
+
+    assert state(collect) == state(program)
 
 
 def test_a_process_whose_main_thread_has_ended_can_be_attached_to(user):

@@ -137,6 +137,17 @@ def test_a_debug_link_is_followed_unless_its_file_is_stale(user, identity, place
     assert "different build" in result.shortfalls()
 
 
+def test_without_a_build_id_the_unstripped_original_is_known_by_its_code(user):
+    for folder, level in ("right", "-O2"), ("wrong", "-O1"):
+        user.make_folder(folder)
+        user.build("inlined.c", "-Wl,--build-id=none", level, name=f"{folder}/inlined")
+    user.run("strip", "right/inlined", "-o", "inlined")
+    result = user.collect("./inlined", options=["--search-dir", "wrong"])
+    assert "outer" not in result.stacks().names()
+    result.finalize("--search-dir", "right")
+    assert has_inlined_names(result)
+
+
 def test_dwz(user):
     programs = [user.build("containers.cpp", level, name=level[1:]) for level in ("-O2", "-O3")]
     user.run("dwz", "-m", "common.debug", "-M", "/nowhere/common.debug", *programs)
