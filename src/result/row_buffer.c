@@ -11,7 +11,7 @@ void row_buffer_add(struct row_buffer *buffer, enum series_id series, const void
     u64_vector *cells = &buffer->series[series];
     vector_append(cells, row, type->field_count);
     size_t most = (size_t)MOST_ROWS * type->field_count, full = cells->count;
-    if (full % most)
+    if (full % most) // NOLINT(clang-analyzer-core.DivideZero): every series has fields
         return;
     for (uint64_t width = MILLISECOND; width < SECOND && cells->count > full - most / 2; width *= 4)
         series_thin(type, cells, width);
