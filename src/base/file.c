@@ -69,12 +69,14 @@ void mapped_file_deinit(struct mapped_file *file)
 bool file_read(const char *path, struct buffer *out)
 {
     AUTO_CLOSE int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    ssize_t size = descriptor;
-    for (bool has_more = descriptor >= 0; has_more; has_more = size > 0) {
+    if (descriptor < 0)
+        return false;
+    ssize_t size;
+    do {
         vector_reserve(out, 4 * KIB);
         size = read(descriptor, out->items + out->count, out->capacity - out->count);
         out->count += (size_t)MAX(size, 0);
-    }
+    } while (size > 0);
     return size == 0;
 }
 

@@ -36,10 +36,10 @@ char *hex_encode(struct bytes bytes);
 
 /* Appends the word so that a POSIX shell reads it back unchanged. */
 void shell_quote(struct buffer *out, const char *word);
-/* The same, as a string that the caller frees. */
-char *quoted_path(const char *path);
 /* The same, after a space unless it is the first. */
 void shell_add_word(struct buffer *command, const char *word);
+/* The path as a word for a shell. The caller frees it. */
+char *quoted_path(const char *path);
 
 /* How many printable ASCII characters the text starts with. */
 size_t text_ascii_length(const char *text);

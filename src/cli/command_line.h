@@ -37,6 +37,7 @@ bool option_is_on(const struct command_line *line, enum option_id id);
 /* The place of the text among `choices`, which are joined by "|". */
 [[nodiscard]] struct error *parse_choice(const char *name, const char *text, const char *choices,
                                          int *choice);
+[[nodiscard]] struct error *parse_switch(const char *name, const char *value, bool *is_on);
 /* These leave the last argument alone if the option is absent. */
 [[nodiscard]] struct error *option_number(const struct command_line *line, enum option_id id,
                                           double least, double most, double *number);
@@ -45,7 +46,6 @@ bool option_is_on(const struct command_line *line, enum option_id id);
 
 /* The value if the setting is "name=value" for this name; else null. */
 const char *setting_value(const char *setting, const char *name);
-[[nodiscard]] struct error *parse_switch(const char *name, const char *value, bool *is_on);
 
 /* Where results are made and looked for. */
 const char *project_folder(const struct command_line *line);

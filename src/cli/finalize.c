@@ -1,5 +1,4 @@
 #include "base/text.h"
-#include "cli/collection.h"
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/results.h"

@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "cli/collection.h"
 #include "cli/console.h"
 #include "cli/progress.h"
 #include "profile/events.h"

@@ -1,7 +1,5 @@
 #include "query/regions.h"
 
-#include "query/waits.h"
-
 bool has_regions(const struct profile *profile)
 {
     return profile->series[SERIES_REGIONS].count;

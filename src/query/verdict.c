@@ -261,11 +261,9 @@ void verdict_init(struct verdict *verdict, const struct profile *profile)
 {
     *verdict = (struct verdict){.whole_stack_share = 1, .named_share = 1};
     AUTO_BUFFER struct buffer printable = {};
-    AUTO_BUFFER struct buffer quoted = {};
     text_make_printable(&printable, profile->result);
-    shell_quote(&quoted, buffer_as_string(&printable));
-    struct review review = {
-        .verdict = verdict, .profile = profile, .result = buffer_as_string(&quoted)};
+    AUTO_FREE char *quoted = quoted_path(buffer_as_string(&printable));
+    struct review review = {.verdict = verdict, .profile = profile, .result = quoted};
     tally(&review);
     if (profile->run.sample_count) {
         verdict->whole_stack_share =

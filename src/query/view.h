@@ -7,6 +7,7 @@
 #include "base/arena.h"
 #include "profile/sample_totals.h"
 #include "query/loops.h"
+#include "query/value.h"
 
 enum stack_mode {
     STACKS_ALL,
@@ -139,7 +140,7 @@ static inline double shown_share(const struct view *view, uint64_t time, uint64_
     uint64_t begin = view->options->begin_time, end = view->options->end_time ?: UINT64_MAX;
     if (!span)
         return time >= begin && time < end;
-    return (double)subtract_or_zero(MIN(time + span, end), MAX(time, begin)) / (double)span;
+    return share_of(subtract_or_zero(MIN(time + span, end), MAX(time, begin)), span);
 }
 
 static inline uint64_t shown_time(const struct view *view, uint64_t time, uint64_t span,

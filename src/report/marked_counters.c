@@ -1,6 +1,5 @@
 #include <stdio.h>
 
-#include "query/waits.h"
 #include "report/threading_reports.h"
 
 enum {

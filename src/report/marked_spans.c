@@ -1,6 +1,5 @@
 /* The tasks, events and frames that a program marked, by name. */
 #include "base/clock.h"
-#include "query/waits.h"
 #include "report/columns.h"
 #include "report/threading_reports.h"
 

@@ -1,7 +1,6 @@
 #include "result/launcher.h"
 
 #include <ctype.h>
-#include <fcntl.h>
 #include <stdio.h>
 
 #include "base/cursor.h"

@@ -150,6 +150,7 @@ def test_threading_on_a_musl_program(user):
 def test_a_large_binary_without_a_build_id_takes_little_memory(user):
     program = user.build("two_callers.c", "-Wl,--build-id=none")
     os.truncate(program, 100 << 20)
-    result = collect(user, "large", program, 0.2)
+    program.read_bytes()  # into the page cache: samples are lost while it is first read
+    result = collect(user, "large", program, 1)
     assert result.summary()["collector_peak_bytes"] < 20 << 20
-    assert result.stacks().seconds("main") > 0
+    assert result.stacks().share("main") > 0.8
